@@ -1,0 +1,20 @@
+// The guard ends a server that has lost its harness. POSIX and Windows each implement this.
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace contained {
+
+// The exit code of a server that did not exit by itself within its grace.
+inline constexpr int kExitGraceOver = 1;
+
+// Starts a detached thread that waits, without reading stdin, until the harness dies or hangs stdin up. The thread then
+// calls `on_harness_gone`, waits `grace_ms`, ends this process's descendants, and ends this process.
+// `descendant_marker` is a NAME=value pair that children started from now on inherit. Call it once per process.
+void start_guard(int grace_ms, const std::string& descendant_marker, std::function<void()> on_harness_gone);
+
+// For a guarded process that is exiting by itself: ends its descendants if the harness has gone.
+void finish_guard();
+
+}  // namespace contained

@@ -1,0 +1,61 @@
+// The process table. Each OS implements this in its own folder.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace contained {
+
+// Names one process for as long as the machine stays up. The OS fixes `start` when it creates the process, so a change
+// of the wall clock does not move it. A `start` of 0 stands for a process that the OS hides from us.
+struct ProcessId {
+  int pid = 0;
+  uint64_t start = 0;
+
+  bool operator==(const ProcessId& other) const { return pid == other.pid && start == other.start; }
+  bool operator!=(const ProcessId& other) const { return !(*this == other); }
+  bool operator<(const ProcessId& other) const { return pid != other.pid ? pid < other.pid : start < other.start; }
+};
+
+struct Process {
+  ProcessId id;
+  int ppid = 0;
+  int pgid = 0;  // POSIX only
+  int sid = 0;   // POSIX only
+  int threads = 1;
+  bool zombie = false;
+  bool running = false;  // on a CPU, or waiting for one or for the disk
+  // macOS only: an id that is never reused, and that of the process which forked this one.
+  uint64_t unique_id = 0;
+  uint64_t parent_unique_id = 0;
+  std::string name;
+  uint64_t rss_bytes = 0;
+  double cpu_ms = 0;
+};
+
+// Nothing if the process has gone or is hidden.
+std::optional<Process> read_process(int pid);
+
+// Every process that we can see. The list is not taken in one instant.
+std::vector<Process> list_processes();
+
+// Milliseconds since 1970, for display only.
+double wall_clock_start_ms(const Process& process);
+
+// UTF-8 on Windows. Empty where they cannot be read.
+std::vector<std::string> read_arguments(int pid);
+std::vector<std::string> read_environment(int pid);
+
+enum class Delivery { kSent, kGone, kDenied };
+
+// Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it.
+Delivery signal_process(ProcessId id, int signal);
+
+ProcessId own_process();
+
+// Tells apart the PID namespaces in which a pid can be meant. 0 where the OS has none.
+uint64_t own_pid_namespace();
+
+}  // namespace contained

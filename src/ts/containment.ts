@@ -1,0 +1,65 @@
+import { ContainedError, invalidOption } from './errors.js';
+import type { ContainmentOptions } from './types.js';
+
+/** Containment options, checked and with the defaults filled in. */
+export type Containment = { [Name in keyof ContainmentOptions]-?: NonNullable<ContainmentOptions[Name]> };
+
+/** The longest delay that a timer can hold: about 24 days. */
+const MAX_DURATION_MS = 2 ** 31 - 1;
+const MAX_LABEL_LENGTH = 256;
+
+export function checkDuration(name: string, value: unknown, fallback: number): number {
+  if (value === undefined) return fallback;
+  if (typeof value === 'number' && value >= 0 && value <= MAX_DURATION_MS) return Math.ceil(value);
+  throw invalidOption(name, `a number of milliseconds from 0 to ${MAX_DURATION_MS}`, value);
+}
+
+export function checkLabel(value: unknown): string {
+  if (value === undefined) return '';
+  if (typeof value === 'string' && value.length <= MAX_LABEL_LENGTH && !value.includes('\0')) return value;
+  throw invalidOption('label', `a string of at most ${MAX_LABEL_LENGTH} characters, without NUL`, value);
+}
+
+/** The first choice is the default. */
+export function checkChoice<const T>(name: string, value: unknown, choices: readonly [T, ...T[]]): T {
+  if (value === undefined) return choices[0];
+  if (choices.includes(value as T)) return value as T;
+  throw invalidOption(name, choices.map((choice) => JSON.stringify(choice)).join(' or '), value);
+}
+
+export function resolveContainment(options: ContainmentOptions): Containment {
+  const containment: Containment = {
+    stdinGraceMs: checkDuration('stdinGraceMs', options.stdinGraceMs, 2000),
+    termGraceMs: checkDuration('termGraceMs', options.termGraceMs, 2000),
+    onRootExit: checkChoice('onRootExit', options.onRootExit, ['close', 'keep']),
+    daemons: checkChoice('daemons', options.daemons, ['kill', 'spare']),
+    isolation: checkChoice('isolation', options.isolation, ['default', 'namespace']),
+    shareTerminal: checkChoice('shareTerminal', options.shareTerminal, [false, true]),
+    label: checkLabel(options.label),
+  };
+  if (containment.isolation === 'namespace') {
+    if (process.platform !== 'linux') {
+      throw new ContainedError(
+        'ERR_CONTAINED_ISOLATION_REFUSED',
+        `isolation: 'namespace' needs Linux, and this is ${process.platform}. Leave it out; capabilities() says what holds here.`,
+      );
+    }
+    if (containment.daemons === 'spare') {
+      throw invalidOption('daemons', "'kill' with isolation: 'namespace', which nothing can outlive", 'spare');
+    }
+  }
+  return containment;
+}
+
+/** The form that native code reads: see src/native/common/containment.h. */
+export function containmentFlags(containment: Containment): string[] {
+  return [
+    `--stdin-grace-ms=${containment.stdinGraceMs}`,
+    `--term-grace-ms=${containment.termGraceMs}`,
+    `--on-root-exit=${containment.onRootExit}`,
+    `--daemons=${containment.daemons}`,
+    `--isolation=${containment.isolation}`,
+    ...(containment.shareTerminal ? ['--share-terminal'] : []),
+    ...(containment.label ? [`--label=${containment.label}`] : []),
+  ];
+}

@@ -1,0 +1,52 @@
+// The part of the addon that every platform has. Each platform's backend declares the rest.
+import { loadAddon } from './binaries.js';
+
+/** Names one process for as long as the machine stays up, which a pid alone does not. */
+export interface ProcessId {
+  pid: number;
+  /** The start time in the OS's own units, in decimal. Later processes have larger values. */
+  start: string;
+}
+
+export interface ProcessRecord extends ProcessId {
+  ppid: number;
+  /** The POSIX session; 0 on Windows. */
+  sid: number;
+  /** The executable's short name. */
+  name: string;
+  /** Empty where it cannot be read. */
+  argv: string[];
+  zombie: boolean;
+  rssBytes: number;
+  cpuMs: number;
+  /** Wall-clock time, for display only. */
+  startedAtMs: number;
+}
+
+/** What the addon throws when an OS call fails. */
+export interface NativeError extends Error {
+  /** The name that Node gives this error, such as `'ENOENT'`. */
+  code: string;
+  /** The OS call that failed. */
+  call: string;
+}
+
+export interface Addon {
+  /** Describes the given processes, or all of them. Leaves out those that have gone or are hidden. */
+  listProcesses(pids?: number[]): ProcessRecord[];
+  /** The `NAME=value` pairs that a process started with. Empty where they cannot be read. */
+  readEnvironment(pid: number): string[];
+  /** Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it. */
+  signalProcess(id: ProcessId, signal: number): 'sent' | 'gone' | 'denied';
+  /** A new `SPAWN_CONTAINED=...` pair that names this process as the owner: see src/native/common/marker.h. */
+  createMarker(spareDaemons: boolean, label: string): string;
+  /** Starts the guard's thread: see src/native/common/guard.h. `onHarnessGone` does not hold the event loop. */
+  startGuard(graceMs: number, descendantMarker: string, onHarnessGone: () => void): void;
+  /** For a guarded process that is exiting: ends its descendants if the harness has gone. */
+  finishGuard(): void;
+}
+
+/** The addon, loaded on first use. Throws a `ContainedError` if there is none for this machine. */
+export function native<Surface extends Addon = Addon>(): Surface {
+  return loadAddon() as Surface;
+}
