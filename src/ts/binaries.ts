@@ -1,22 +1,101 @@
+// Finds the addon and the keeper. Nothing here runs on import, so importing the package never throws.
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { ContainedError } from './errors.js';
+import { makeRunnable } from './runnable.js';
 
-const require = createRequire(import.meta.url);
+const PLATFORMS = ['linux', 'darwin', 'win32'];
+const PREBUILT_ARCHITECTURES = ['x64', 'arm64'];
+const KEEPER = process.platform === 'win32' ? 'spawn-contained-keeper.exe' : 'spawn-contained-keeper';
+const BUILD_FROM_SOURCE = 'build it from source as docs/installing.md in the package describes';
+
 let addon: unknown;
-let keeper: string | undefined;
+let keeper: { path: string; isCopy: boolean } | undefined;
 
-function addonPath(): string {
-  return require('node-gyp-build').path(fileURLToPath(new URL('..', import.meta.url)));
+/** The package's own folder. Inside a bundle this file's folder is the app's, whose addons must not be taken for ours. */
+function packageFolder(): string {
+  let cause: unknown;
+  try {
+    const folder = dirname(dirname(fileURLToPath(import.meta.url)));
+    if (createRequire(import.meta.url)(join(folder, 'package.json')).name === 'spawn-contained') return folder;
+  } catch (error) {
+    cause = error;
+  }
+  throw new ContainedError(
+    'ERR_CONTAINED_BINARY_MISSING',
+    "spawn-contained has been bundled, which leaves its native binaries behind. Mark 'spawn-contained' as external " +
+      'in the bundler, and ship it in node_modules.',
+    { cause },
+  );
+}
+
+function findAddon(): string {
+  const { platform, arch } = process;
+  if (!PLATFORMS.includes(platform)) {
+    throw new ContainedError(
+      'ERR_CONTAINED_UNSUPPORTED_PLATFORM',
+      `spawn-contained cannot contain processes on ${platform}. It supports Linux, macOS and Windows; ` +
+        'use child_process elsewhere.',
+    );
+  }
+  const folder = packageFolder();
+  try {
+    return createRequire(import.meta.url)('node-gyp-build').path(folder);
+  } catch (cause) {
+    const problem = `spawn-contained has no addon for ${platform}-${arch} in ${folder}.`;
+    throw PREBUILT_ARCHITECTURES.includes(arch)
+      ? new ContainedError(
+          'ERR_CONTAINED_BINARY_MISSING',
+          `${problem} Reinstall the package and keep its prebuilds folder, or in a checkout run "npm run build".`,
+          { cause },
+        )
+      : new ContainedError(
+          'ERR_CONTAINED_UNSUPPORTED_PLATFORM',
+          `${problem} None is prebuilt for this processor: ${BUILD_FROM_SOURCE}.`,
+          { cause },
+        );
+  }
+}
+
+/** The real path of a binary. Electron shows files inside an asar archive to Node, but the OS cannot run them. */
+function onDisk(file: string): string {
+  const unpacked = file.replace(/^(.*\.asar)(?=[\\/])/, '$1.unpacked');
+  if (existsSync(unpacked)) return unpacked;
+  throw new ContainedError(
+    'ERR_CONTAINED_BINARY_MISSING',
+    unpacked === file
+      ? `${file} is missing. Reinstall spawn-contained, and keep every file in its prebuilds folder.`
+      : `${file} cannot run from inside an asar archive. Have the packager unpack ` +
+          '"**/node_modules/spawn-contained/prebuilds/**" (asarUnpack in electron-builder, asar.unpack in Forge).',
+  );
 }
 
 export function loadAddon(): unknown {
-  addon ??= require(addonPath());
+  if (addon) return addon;
+  const file = onDisk(findAddon());
+  try {
+    addon = createRequire(import.meta.url)(file);
+  } catch (cause) {
+    const musl = process.platform === 'linux' ? ' On a musl system other than Alpine, set LIBC=musl.' : '';
+    throw new ContainedError(
+      'ERR_CONTAINED_BINARY_UNUSABLE',
+      `Could not load ${file}: ${(cause as Error).message}. Check that this runtime allows native addons, then ` +
+        `reinstall spawn-contained or ${BUILD_FROM_SOURCE}.${musl}`,
+      { cause },
+    );
+  }
   return addon;
 }
 
 /** The absolute path of the executable that is both keeper and wrapper. */
 export function keeperPath(): string {
-  keeper ??= join(dirname(addonPath()), `spawn-contained-keeper${process.platform === 'win32' ? '.exe' : ''}`);
-  return keeper;
+  // A cleaner of caches may remove a copy under a long-lived harness.
+  if (!keeper || (keeper.isCopy && !existsSync(keeper.path))) {
+    const installed = onDisk(join(dirname(findAddon()), KEEPER));
+    const path = makeRunnable(installed);
+    keeper = { path, isCopy: path !== installed };
+  }
+  return keeper.path;
 }
