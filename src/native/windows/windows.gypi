@@ -1,0 +1,44 @@
+# Both targets on Windows. scripts/prebuilds/windows.js reads the variables too.
+{
+  "variables": {
+    "windows_sources": [
+      "command.cc",
+      "command_line.cc",
+      "environment.cc",
+      "harness.cc",
+      "job.cc",
+      "ladder.cc",
+      "peb.cc",
+      "pipe.cc",
+      "process.cc",
+      "resolve.cc",
+      "spawn.cc",
+      "text.cc",
+    ],
+    "windows_addon_sources": [
+      "../addon/windows.cc",
+      "../addon/windows_host.cc",
+      "../addon/windows_tree.cc",
+      "guard.cc",
+    ],
+    "windows_keeper_sources": ["wrapper.cc"],
+    "windows_defines": ["_WIN32_WINNT=0x0A00", "WIN32_LEAN_AND_MEAN", "NOMINMAX", "UNICODE"],
+  },
+  "conditions": [
+    ["OS=='win'", {
+      "target_defaults": {
+        "defines": ["<@(windows_defines)", "_HAS_EXCEPTIONS=1"],
+        "defines!": ["_HAS_EXCEPTIONS=0"],
+        "sources": ["<@(windows_sources)"],
+        "msvs_settings": {"VCCLCompilerTool": {"ExceptionHandling": 1, "AdditionalOptions": ["/utf-8"]}},
+        "target_conditions": [
+          ["_target_name=='spawn_contained'", {"sources": ["<@(windows_addon_sources)"]}],
+          ["_target_name=='spawn-contained-keeper'", {
+            "sources": ["<@(windows_keeper_sources)"],
+            "msvs_settings": {"VCLinkerTool": {"SubSystem": 1}},
+          }],
+        ],
+      },
+    }],
+  ],
+}
