@@ -1,0 +1,137 @@
+import type { Readable, Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import type { ContainedProcess } from '../index.js';
+import { type Exit, handshakeTimedOut, lineTooLong, notConnected, serverExited } from './failures.js';
+import { Handshake } from './handshake.js';
+import { LineReader } from './line-reader.js';
+import { LineWriter } from './line-writer.js';
+import { type JSONRPCMessage, parseMessage } from './message.js';
+import type { Limits } from './parameters.js';
+import type { StderrRelay } from './stderr-relay.js';
+
+/** A server's exit and the end of its pipes come in either order. This is how long one waits for the other. */
+const SETTLE_MS = 250;
+
+/** Whether `event` came within SETTLE_MS. What the OS already holds is read first, however late the timer ran. */
+function settles(event: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => setImmediate(resolve, false), SETTLE_MS);
+    void event.then(() => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+}
+
+export interface ConnectionListener {
+  message(message: JSONRPCMessage): void;
+  error(error: Error): void;
+}
+
+/** The conversation with one running server. */
+export class Connection {
+  /** Resolves after the last message: with an error if the server died, not if it left cleanly or was told to. */
+  readonly over: Promise<Error | undefined>;
+  /** Resolves once the tree is empty too, and every pipe has been let go. */
+  readonly gone: Promise<void>;
+  readonly #stdin: Writable;
+  readonly #stdout: Readable;
+  readonly #writer: LineWriter;
+  readonly #handshake: Handshake;
+  #failure: Error | undefined;
+  #hungUp = false;
+
+  constructor(
+    private readonly child: ContainedProcess,
+    private readonly command: string,
+    private readonly stderr: StderrRelay | undefined,
+    limits: Limits,
+    private readonly listener: ConnectionListener,
+  ) {
+    this.#stdin = child.stdin as Writable;
+    this.#stdout = child.stdout as Readable;
+    this.#writer = new LineWriter(this.#stdin, limits.maxWriteBufferSize);
+    this.#handshake = new Handshake(limits.handshakeTimeoutMs, () => {
+      this.#abandon(handshakeTimedOut(command, limits.handshakeTimeoutMs, stderr?.tail));
+    });
+    const reader = new LineReader(limits.maxBufferSize, (line) => this.#receive(line));
+    this.#stdout.on('data', (chunk: Buffer) => {
+      if (reader.push(chunk)) return;
+      this.#stdout.destroy();
+      this.#abandon(lineTooLong(command, limits.maxBufferSize));
+    });
+    if (child.stderr) stderr?.connect(child.stderr);
+
+    const outputs = [this.#stdout, child.stderr].filter((stream) => stream !== null);
+    const drained = Promise.allSettled(outputs.map((stream) => finished(stream, { writable: false })));
+    this.over = this.#awaitEnd(drained);
+    this.gone = Promise.all([this.over, child.closed.then(() => settles(drained))]).then(() => stderr?.end());
+  }
+
+  send(message: JSONRPCMessage): Promise<void> | undefined {
+    if (!this.#stdin.writable) return this.#refuse();
+    const written = this.#writer.write(JSON.stringify(message));
+    this.#handshake.sent(message);
+    return written === true ? undefined : written.then((taken) => (taken ? undefined : this.#refuse()));
+  }
+
+  /** Whoever closes the tree (the transport, its scope, a successor under its key) starts by ending stdin. */
+  get #toldToStop(): boolean {
+    return this.#stdin.writableEnded && !this.#hungUp;
+  }
+
+  async #refuse(): Promise<never> {
+    // A broken pipe is usually the first sign of a death, whose report says more.
+    if (!this.#toldToStop) await this.over;
+    throw notConnected(this.#failure);
+  }
+
+  #receive(line: string): void {
+    try {
+      const message = parseMessage(line);
+      this.#handshake.received(message);
+      this.listener.message(message);
+    } catch (error) {
+      this.listener.error(error as Error);
+    }
+  }
+
+  #abandon(error: Error): void {
+    if (this.#toldToStop) return;
+    this.#failure = error;
+    void this.child.close();
+    this.listener.error(error);
+  }
+
+  async #awaitEnd(drained: Promise<unknown>): Promise<Error | undefined> {
+    const { child } = this;
+    const exited = new Promise<Exit & { expected: boolean }>((resolve) => {
+      const report = (): void => {
+        resolve({ exitCode: child.exitCode, signal: child.signalCode, expected: this.#toldToStop });
+      };
+      child.once('exit', report);
+      // A root that outlasts SIGKILL never exits.
+      void child.closed.then(report);
+    });
+    const hangUp = async (): Promise<void> => {
+      if ((await settles(exited)) || this.#toldToStop) return;
+      this.#hungUp = true;
+      void child.close();
+    };
+    this.#stdin.on('error', hangUp);
+    this.#stdout.on('error', hangUp).on('end', hangUp);
+
+    const exit = await exited;
+    this.stderr?.release();
+    // After a close, the rest of the tree may still be passing output on. After a death, the client should hear soon.
+    if (exit.expected) await child.closed;
+    await settles(drained);
+    const clean = exit.exitCode === 0 && !this.#handshake.pending && !this.#hungUp;
+    this.#handshake.stop();
+    this.#writer.destroy();
+    this.#stdout.destroy();
+    if (exit.expected) return undefined;
+    this.#failure = serverExited(this.command, exit, this.#hungUp, this.stderr?.tail);
+    return clean ? undefined : this.#failure;
+  }
+}

@@ -1,0 +1,44 @@
+import { stripVTControlCharacters } from 'node:util';
+import { ContainedError, show } from '../errors.js';
+
+/** A server's output ends up in logs and terminals, so only its text, tabs and line ends are kept. */
+function lastWords(stderr: string | undefined): string {
+  if (!stderr) return '';
+  return `\nIts stderr ended with:\n${stripVTControlCharacters(stderr).replace(/[^\P{Cc}\n\t]/gu, '')}`;
+}
+
+export interface Exit {
+  exitCode: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+export function serverExited(command: string, exit: Exit, hungUp: boolean, stderr: string | undefined): ContainedError {
+  const how = exit.signal ? `was ended by ${exit.signal}` : `exited with code ${exit.exitCode}`;
+  const error = new ContainedError(
+    'ERR_CONTAINED_SERVER_EXITED',
+    `The MCP server ${show(command)} ${hungUp ? 'closed its stdin or stdout, and then ' : ''}${how}.${lastWords(stderr)}`,
+  );
+  return Object.assign(error, { exitCode: exit.exitCode, signal: exit.signal });
+}
+
+export function handshakeTimedOut(command: string, timeoutMs: number, stderr: string | undefined): ContainedError {
+  return new ContainedError(
+    'ERR_CONTAINED_HANDSHAKE_TIMEOUT',
+    `The MCP server ${show(command)} did not complete its handshake within handshakeTimeoutMs (${timeoutMs} ms), ` +
+      `so it is being closed.${lastWords(stderr)}`,
+  );
+}
+
+export function lineTooLong(command: string, maxBufferSize: number): ContainedError {
+  return new ContainedError(
+    'ERR_CONTAINED_BUFFER_LIMIT',
+    `A message from the MCP server ${show(command)} exceeded maximum size of ${maxBufferSize} bytes, ` +
+      'so it is being closed. Raise maxBufferSize if such messages are expected.',
+  );
+}
+
+/** Harnesses match the SDK's "Not connected", so the message starts the same way. */
+export function notConnected(cause?: Error): ContainedError {
+  const message = cause ? `Not connected: ${cause.message}` : 'Not connected';
+  return new ContainedError('ERR_CONTAINED_TRANSPORT_STATE', message, cause && { cause });
+}

@@ -1,0 +1,4 @@
+export { DEFAULT_INHERITED_ENV_VARS, getDefaultEnvironment } from './environment.js';
+export type { JSONRPCMessage } from './message.js';
+export type { StdioServerParameters } from './parameters.js';
+export { ContainedStdioClientTransport, ContainedStdioClientTransport as StdioClientTransport } from './transport.js';

@@ -1,0 +1,57 @@
+const LINE_FEED = 0x0a;
+const CARRIAGE_RETURN = 0x0d;
+const NOTHING = Buffer.alloc(0);
+
+/** Cuts a byte stream into lines, in time that is linear in its length. */
+export class LineReader {
+  // One buffer that grows, since a list of chunks would cost an object for each byte of a slow drip.
+  #partial = NOTHING;
+  #length = 0;
+
+  constructor(
+    private readonly maxLineBytes: number,
+    private readonly onLine: (line: string) => void,
+  ) {}
+
+  /** Returns false on meeting a line over the limit. The lines before it have been delivered; push no more. */
+  push(chunk: Buffer): boolean {
+    for (let start = 0; start < chunk.length; ) {
+      const lineFeed = chunk.indexOf(LINE_FEED, start);
+      const end = lineFeed === -1 ? chunk.length : lineFeed;
+      if (this.#length + end - start > this.maxLineBytes) {
+        this.#take();
+        return false;
+      }
+      if (lineFeed !== -1 && this.#length === 0) {
+        this.#deliver(chunk.subarray(start, end));
+      } else {
+        this.#append(chunk.subarray(start, end));
+        if (lineFeed !== -1) this.#deliver(this.#take());
+      }
+      start = end + 1;
+    }
+    return true;
+  }
+
+  #append(bytes: Buffer): void {
+    const length = this.#length + bytes.length;
+    if (length > this.#partial.length) {
+      const larger = Buffer.allocUnsafe(Math.min(length * 4, this.maxLineBytes));
+      this.#partial.copy(larger, 0, 0, this.#length);
+      this.#partial = larger;
+    }
+    this.#partial.set(bytes, this.#length);
+    this.#length = length;
+  }
+
+  #take(): Buffer {
+    const line = this.#partial.subarray(0, this.#length);
+    this.#partial = NOTHING;
+    this.#length = 0;
+    return line;
+  }
+
+  #deliver(line: Buffer): void {
+    this.onLine(line.toString('utf8', 0, line.at(-1) === CARRIAGE_RETURN ? line.length - 1 : line.length));
+  }
+}

@@ -1,0 +1,46 @@
+import { ContainedError, show } from '../errors.js';
+
+export type RequestId = string | number;
+type Fields = { [name: string]: unknown };
+
+/** A request, a notification, a result or an error. What lies inside is the client's business. */
+export type JSONRPCMessage =
+  | { jsonrpc: '2.0'; id: RequestId; method: string; params?: Fields | undefined }
+  | { jsonrpc: '2.0'; method: string; params?: Fields | undefined }
+  | { jsonrpc: '2.0'; id: RequestId; result: Fields }
+  | { jsonrpc: '2.0'; id?: RequestId | undefined; error: { code: number; message: string; data?: unknown } };
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function isMessage(value: unknown): value is JSONRPCMessage {
+  if (!isFields(value) || value.jsonrpc !== '2.0') return false;
+  const { id, method, params, result, error } = value;
+  if (id !== undefined && typeof id !== 'string' && !Number.isInteger(id)) return false;
+  if (method !== undefined) {
+    const isReply = result !== undefined || error !== undefined;
+    return typeof method === 'string' && !isReply && (params === undefined || isFields(params));
+  }
+  if (error === undefined) return id !== undefined && isFields(result);
+  return result === undefined && isFields(error) && Number.isInteger(error.code) && typeof error.message === 'string';
+}
+
+function badLine(line: string, options?: ErrorOptions): ContainedError {
+  return new ContainedError(
+    'ERR_CONTAINED_BAD_MESSAGE',
+    `The MCP server wrote a line to stdout that is not JSON-RPC (logs belong on stderr): ${show(line)}`,
+    options,
+  );
+}
+
+export function parseMessage(line: string): JSONRPCMessage {
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch (cause) {
+    throw badLine(line, { cause });
+  }
+  if (!isMessage(value)) throw badLine(line);
+  return value;
+}

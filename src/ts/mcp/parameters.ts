@@ -1,0 +1,63 @@
+import { constants } from 'node:buffer';
+import type { IOType } from 'node:child_process';
+import type { Stream } from 'node:stream';
+import { checkDuration, resolveContainment } from '../containment.js';
+import { invalidOption } from '../errors.js';
+import type { ContainmentOptions, OwnershipOptions, SpawnContainedOptions } from '../types.js';
+import { serverEnvironment } from './environment.js';
+
+export interface StdioServerParameters extends ContainmentOptions, OwnershipOptions {
+  command: string;
+  args?: string[] | undefined;
+  /** Goes on top of `getDefaultEnvironment()`. */
+  env?: Record<string, string> | undefined;
+  cwd?: string | undefined;
+  /** As in `child_process.spawn`. Default `'inherit'`. */
+  stderr?: IOType | Stream | number | undefined;
+  /** The longest line that the server may write, in bytes. A longer one closes the transport. Default 10 MiB. */
+  maxBufferSize?: number | undefined;
+  /** How many bytes may wait for the server to read them before `send()` rejects. Default 64 MiB. */
+  maxWriteBufferSize?: number | undefined;
+  /** How long a handshake may take before the tree is closed; 0 means for ever. Default 300000. */
+  handshakeTimeoutMs?: number | undefined;
+}
+
+export interface Limits {
+  maxBufferSize: number;
+  maxWriteBufferSize: number;
+  handshakeTimeoutMs: number;
+}
+
+const MIB = 1024 * 1024;
+
+function checkSize(name: string, value: unknown, fallback: number): number {
+  if (value === undefined) return fallback;
+  if (typeof value === 'number' && value >= 1) return Math.floor(value);
+  throw invalidOption(name, 'a number of bytes, at least 1', value);
+}
+
+export function resolveLimits(server: StdioServerParameters): Limits {
+  if (typeof server !== 'object' || server === null) {
+    throw invalidOption("The transport's argument", 'an object such as { command, args }', server);
+  }
+  return {
+    maxBufferSize: Math.min(checkSize('maxBufferSize', server.maxBufferSize, 10 * MIB), constants.MAX_STRING_LENGTH),
+    maxWriteBufferSize: checkSize('maxWriteBufferSize', server.maxWriteBufferSize, 64 * MIB),
+    handshakeTimeoutMs: checkDuration('handshakeTimeoutMs', server.handshakeTimeoutMs, 300_000),
+  };
+}
+
+/** Picks options by name: harnesses pass whole config entries, whose `timeout` is not a limit on the server's life. */
+export function spawnOptions(server: StdioServerParameters): SpawnContainedOptions {
+  const { label, ...containment } = resolveContainment(server);
+  return {
+    ...containment,
+    label: label || undefined,
+    scope: server.scope,
+    key: server.key,
+    cwd: server.cwd,
+    env: serverEnvironment(server.env),
+    stdio: ['pipe', 'pipe', server.stderr ?? 'inherit'],
+    windowsHide: true,
+  };
+}
