@@ -1,0 +1,86 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { ContainedError } from '../errors.js';
+import { native, type ProcessRecord } from '../native.js';
+import { BUILT, HOLDING, SHELL, sleepSeconds } from './fixtures/protocol.js';
+import { killAll } from './kill.js';
+import type { Shape } from './shapes.js';
+import { Switchboard } from './switchboard.js';
+import { waitUntil } from './wait.js';
+
+const SCRIPT = fileURLToPath(new URL('fixtures/server.js', import.meta.url));
+/** How long to look for a process that is known to exist, but changes its pid faster than the table can be read. */
+const SEARCH_MS = 5000;
+
+/**
+ * The kit's side of a hostile server. It knows the server's processes by their exact command lines, which hold a random
+ * id, and so depends on no environment, ancestry or container. Every process that forks also holds a call to the
+ * switchboard, so an open call proves that something is left even when a pass over the process table misses it.
+ */
+export class Fixture {
+  readonly command = process.execPath;
+  readonly args: string[];
+  readonly #board = new Switchboard();
+  readonly #shape: Shape;
+  readonly #sleepSeconds: string;
+
+  constructor(shape: Shape, lifetimeMs: number) {
+    this.#shape = shape;
+    this.#sleepSeconds = sleepSeconds(this.#board.address, lifetimeMs);
+    this.args = [SCRIPT, this.#board.address, String(lifetimeMs), shape];
+  }
+
+  owns({ argv }: ProcessRecord): boolean {
+    if (argv[0] === 'sleep') return argv[1] === this.#sleepSeconds;
+    if (argv[0] === SHELL && argv[1] === '-c') return argv[3] === this.#board.address;
+    return argv[1] === SCRIPT && argv[2] === this.#board.address;
+  }
+
+  isRoot(record: ProcessRecord): boolean {
+    return this.owns(record) && record.argv[4] === this.#shape;
+  }
+
+  isBuilt(trees: number): boolean {
+    if (this.#board.failure) throw this.#board.failure;
+    return this.#board.callersWhoSaid(BUILT).length >= trees;
+  }
+
+  /** Waits for the trees, then has them take the last step, which would have broken a handshake. */
+  async complete(trees: number, timeoutMs: number): Promise<void> {
+    if (await waitUntil(() => this.isBuilt(trees), timeoutMs)) {
+      const holding = this.#board.callersWhoSaid(HOLDING);
+      for (const socket of holding) socket.write('\n');
+      if (await waitUntil(() => holding.every((socket) => socket.destroyed), timeoutMs)) return;
+    }
+    throw new ContainedError(
+      'ERR_CONTAINED_HARNESS_FAILED',
+      `The '${this.#shape}' server was not ready within ${timeoutMs} ms. Did the harness start it, and keep it running?`,
+    );
+  }
+
+  /** A process table that shows at least one of the server's processes, unless none is left. */
+  async readTable(): Promise<ProcessRecord[]> {
+    let table: ProcessRecord[] = [];
+    await waitUntil(async () => {
+      const { calls, callsEver } = this.#board;
+      const wasSilent = calls.size === 0;
+      table = native().listProcesses();
+      if (table.some((record) => this.owns(record))) return true;
+      // The event loop polls between these two turns, which accepts a call that was made during the pass.
+      await nextTurn();
+      await nextTurn();
+      return wasSilent && this.#board.callsEver === callsEver;
+    }, SEARCH_MS);
+    return table;
+  }
+
+  async members(): Promise<ProcessRecord[]> {
+    return (await this.readTable()).filter((record) => this.owns(record));
+  }
+
+  async cleanUp(): Promise<void> {
+    this.#board.stopListening(); // A process that keeps forking stops when the address has gone.
+    await killAll(() => this.members());
+    this.#board.close();
+  }
+}

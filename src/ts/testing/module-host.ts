@@ -1,0 +1,28 @@
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { Ending } from './endings.js';
+import type { HostNews, HostPlan } from './fixtures/protocol.js';
+import { Switchboard } from './switchboard.js';
+import type { Command } from './types.js';
+
+const SCRIPT = fileURLToPath(new URL('fixtures/host.js', import.meta.url));
+
+/** The kit's side of the process that runs a harness module. */
+export class ModuleHost {
+  readonly command: Command;
+  readonly news: HostNews = {};
+  readonly #board = new Switchboard((line) => Object.assign(this.news, JSON.parse(line)));
+
+  constructor(module: string | URL, plan: Omit<HostPlan, 'module'>) {
+    const url = String(module).startsWith('file:') ? module : pathToFileURL(String(module));
+    const argument = JSON.stringify({ ...plan, module: String(url) } satisfies HostPlan);
+    this.command = { command: process.execPath, args: [SCRIPT, this.#board.address, argument] };
+  }
+
+  order(ending: Ending): void {
+    for (const socket of this.#board.calls.keys()) socket.write(`${ending}\n`);
+  }
+
+  close(): void {
+    this.#board.close();
+  }
+}
