@@ -20,7 +20,7 @@ Napi::Value js_read_stdin_peers(const Napi::CallbackInfo& info) {
   for (uint32_t i = 0; i < peers.size(); ++i) {
     auto answer = Napi::Object::New(info.Env());
     answer.Set("state", name_of(peers[i].state));
-    answer.Set("pid", peers[i].pid);
+    answer.Set("channel", std::to_string(peers[i].channel));
     answers.Set(i, answer);
   }
   return answers;

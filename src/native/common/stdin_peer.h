@@ -1,6 +1,7 @@
 // Who is at the other end of another process's stdin. Each OS implements this in its own folder.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 namespace contained {
@@ -14,7 +15,7 @@ enum class StdinState {
 
 struct StdinPeer {
   StdinState state = StdinState::kUnknown;
-  int pid = 0;  // the process that has, or had, the other end; 0 where the OS does not say. It may have been reused.
+  uint64_t channel = 0;  // equal for processes that share one stdin; 0 where the OS does not say
 };
 
 // One answer for each pid, in order. kGone is taken as proof that a process may be killed, so answer kUnknown when in
