@@ -1,6 +1,6 @@
 // Finds the tools that building and testing need, and installs the missing ones where it can.
 import { spawnSync } from 'node:child_process';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -34,8 +34,8 @@ export function which(name) {
 
 /** Installs those of the Debian packages that are missing. */
 export function apt(packages) {
-  const status = (name) => spawnSync('dpkg-query', ['-Wf', '${Status}', name], { encoding: 'utf8' }).stdout;
-  const missing = packages.filter((name) => status(name) !== 'install ok installed');
+  const status = (name) => spawnSync('dpkg-query', ['--status', name], { encoding: 'utf8' }).stdout ?? '';
+  const missing = packages.filter((name) => !status(name).includes('Status: install ok installed'));
   if (missing.length === 0) return;
   if (process.getuid?.() !== 0 || !which('apt-get')) {
     throw new Error(`This needs Debian packages. Install them: sudo apt-get install ${missing.join(' ')}`);
@@ -45,18 +45,39 @@ export function apt(packages) {
   run('apt-get', ['install', '-qqy', '--no-install-recommends', ...missing], { env });
 }
 
+/** Returns the cache folder `name`, after `fill(folder)` has made it unless an earlier call ran to its end. */
+export function cached(name, fill) {
+  const folder = cacheDir(name);
+  const complete = join(folder, '.complete');
+  if (!existsSync(complete)) {
+    rmSync(folder, { recursive: true, force: true });
+    fill(folder);
+    writeFileSync(complete, '');
+  }
+  return folder;
+}
+
 /** Installs conda-forge packages into the cache folder `name`, unless they are there, and returns that folder. */
 export function conda(name, specs, extraArgs = []) {
-  const prefix = cacheDir(name);
-  const complete = join(prefix, '.complete');
-  if (existsSync(complete)) return prefix;
-  if (!which('micromamba')) {
-    throw new Error(`This needs ${specs.join(', ')} from conda-forge. Put micromamba on the PATH to have it fetched.`);
-  }
-  rmSync(prefix, { recursive: true, force: true });
-  run('micromamba', ['create', '-qy', '-p', prefix, '-c', 'conda-forge', ...extraArgs, ...specs]);
-  writeFileSync(complete, '');
-  return prefix;
+  return cached(name, (prefix) => {
+    if (!which('micromamba')) {
+      throw new Error(
+        `This needs ${specs.join(', ')} from conda-forge. Put micromamba on the PATH to have it fetched.`,
+      );
+    }
+    run('micromamba', ['create', '-qy', '-p', prefix, '-c', 'conda-forge', ...extraArgs, ...specs]);
+  });
+}
+
+/** The path of the command that an npm package of the same name provides, installed into the cache. */
+export function npmTool(name, version) {
+  const folder = cached(`${name}-${version}`, (prefix) => {
+    mkdirSync(prefix, { recursive: true });
+    // Each of these tools has an install script that links its binary into place.
+    writeFileSync(join(prefix, 'package.json'), JSON.stringify({ allowScripts: { [name]: true } }));
+    run('npm', ['install', '--prefix', prefix, `${name}@${version}`]);
+  });
+  return join(folder, 'node_modules/.bin', name);
 }
 
 /** The path of zig 0.15: from `$ZIG`, the PATH or conda-forge. */

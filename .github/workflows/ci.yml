@@ -1,0 +1,55 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_call:
+
+permissions:
+  contents: read
+
+jobs:
+  # Each OS builds with its own compiler: GCC, Apple's clang and MSVC.
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-15, windows-2025]
+        node: [20, 22, 24, 26]
+        include:
+          - { os: ubuntu-24.04-arm, node: 24 }
+          - { os: macos-15-intel, node: 24 }
+          - { os: windows-11-arm, node: 24 }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    env:
+      GYP_DEFINES: werror=1
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: ${{ matrix.node }}
+      - run: npm ci
+      - run: npm test
+
+  # Linters, cross builds, package managers, other runtimes, qemu, Wine, sanitizers and fuzzing.
+  everything:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    container:
+      image: node:20-bookworm
+      # The Debian 13 chroot and the tests of odd systems make namespaces and mounts.
+      options: --privileged --init
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: git config --global --add safe.directory '*'
+      - run: .ci/run

@@ -1,0 +1,84 @@
+// npm run lint:native [-- FILE...]: clang-format, then clang-tidy over each source as binding.gyp compiles it for each
+// OS. zig supplies the headers of macOS and Windows.
+import { execFile, spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join, relative, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { inBuildFolder, nodeGyp } from './prebuilds/gyp.js';
+import { MACOS_FLOOR } from './prebuilds/targets.js';
+import { apt, findZig, main, output, root, run } from './toolchain.js';
+
+/** The flags that make clang read the system headers that zig has for a target. */
+function zigHeaders(zigTarget, clangTarget) {
+  const probe = ['c++', '-target', zigTarget, '-E', '-v', join(root, 'scripts/sanitizers/options.c')];
+  const { stderr } = spawnSync(findZig(), probe, { cwd: root, encoding: 'utf8' });
+  const builtins = join(output('clang-19', ['-print-resource-dir']), 'include');
+  const folders = [...stderr.matchAll(/^ (\S*lib\/(?:zig\/)?(?:libc|include).*)$/gm)].map(([, folder]) =>
+    // zig's own intrinsics are for its newer clang.
+    /(zig|lib)\/include$/.test(folder) ? builtins : folder,
+  );
+  const defines = [...new Set(stderr.match(/-D _(?:LIBCPP|_MSVCRT|WIN32_WINNT)\S*/g))].map((flag) =>
+    flag.replace(' ', ''),
+  );
+  return [`--target=${clangTarget}`, '-nostdinc', ...folders.map((folder) => `-isystem${folder}`), ...defines];
+}
+
+/** Maps each of our sources that binding.gyp builds for that OS to its defines. */
+function sourcesFor(OS) {
+  return inBuildFolder({ OS }, (folder, gypEnv) => {
+    const configure = [nodeGyp, 'configure', '--', '-f', 'compile_commands_json'];
+    run(process.execPath, configure, { cwd: folder, env: { ...process.env, ...gypEnv } });
+    const commands = JSON.parse(readFileSync(join(folder, 'build/Release/compile_commands.json'), 'utf8'));
+    const entries = commands.map(({ file, command }) => [
+      relative(folder, file),
+      command.match(/(?<= )-D\w+(=\w+)?(?= )/g),
+    ]);
+    return new Map(entries.filter(([file]) => file.startsWith('src/')));
+  });
+}
+
+async function tidy(file, flags) {
+  const includes = [
+    '-Isrc/native',
+    '-isystemnode_modules/node-addon-api',
+    '-isystemnode_modules/node-api-headers/include',
+  ];
+  try {
+    await promisify(execFile)('clang-tidy-19', ['--quiet', file, '--', '-std=gnu++17', ...includes, ...flags], {
+      cwd: root,
+      maxBuffer: 2 ** 26,
+    });
+  } catch (error) {
+    console.error(error.stdout || error.message);
+    process.exitCode = 1;
+  }
+}
+
+await main(async () => {
+  apt(['clang-19', 'clang-format-19', 'clang-tidy-19']);
+  const named = process.argv.slice(2).map((file) => relative(root, resolve(file)));
+  const listing = ['ls-files', '--cached', '--others', '--exclude-standard', '*.c', '*.cc', '*.h'];
+  const files = named.length > 0 ? named : output('git', listing).split('\n');
+  run('clang-format-19', ['--dry-run', '--Werror', ...files]);
+
+  const systems = [
+    [await sourcesFor('linux'), []],
+    [await sourcesFor('mac'), zigHeaders(`aarch64-macos.${MACOS_FLOOR}`, `arm64-apple-macos${MACOS_FLOOR}`)],
+    [await sourcesFor('win'), zigHeaders('x86_64-windows-gnu', 'x86_64-w64-windows-gnu')],
+  ];
+  // A file that several systems share is read once, as the first of them sees it.
+  const jobs = files
+    .filter((file) => file.startsWith('src/') && file.endsWith('.cc'))
+    .map((file) => {
+      const [sources, flags] = systems.find(([built]) => built.has(file)) ?? [];
+      if (!sources) throw new Error(`binding.gyp builds ${file} for no OS.`);
+      return [file, [...sources.get(file), ...flags]];
+    });
+  console.log(`clang-tidy: ${jobs.length} files`);
+  const queue = jobs.values();
+  const worker = async () => {
+    for (const job of queue) await tidy(...job);
+  };
+  await Promise.all(Array.from({ length: availableParallelism() }, worker));
+});

@@ -1,0 +1,24 @@
+# Stands in for Node's common.gypi, so that a prebuild does not depend on which Node built it.
+{
+  "variables": {"node_engine%": "v8", "with_keeper%": 1, "zig%": 0},
+  "target_defaults": {
+    "default_configuration": "Release",
+    "configurations": {"Release": {}},
+    "cflags": ["-O2", "-pthread"],
+    "ldflags": ["-pthread"],
+    "target_conditions": [
+      ["_type=='executable' and with_keeper==0", {"type": "none", "sources/": [["exclude", ""]]}],
+      # zig links a debug build of its C++ library, and keeps symbols, unless told otherwise.
+      ["zig==1", {"cflags": ["-g0"], "ldflags": ["-O2", "-s", "-Wl,--gc-sections"]}],
+      # The addon's C++ library must neither replace the host's nor be replaced by it.
+      ["zig==1 and _type=='loadable_module' and OS=='linux'", {
+        "ldflags": ["-Wl,--version-script=<(node_root_dir)/exports.map"],
+      }],
+      # gyp reads xcode_settings only on a Mac, so a cross build needs this here.
+      ["zig==1 and _type=='loadable_module' and OS=='mac'", {
+        "cflags": ["-fPIC"],
+        "ldflags": ["-Wl,-undefined,dynamic_lookup"],
+      }],
+    ],
+  },
+}
