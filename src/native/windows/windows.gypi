@@ -2,8 +2,8 @@
 {
   "variables": {
     "windows_sources": [
-      "command.cc",
       "command_line.cc",
+      "descriptors.cc",
       "environment.cc",
       "harness.cc",
       "job.cc",

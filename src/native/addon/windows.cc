@@ -1,0 +1,149 @@
+// The functions that src/ts/windows/native.ts declares.
+#include <tuple>
+
+#include "addon/addon.h"
+#include "addon/windows_tree.h"
+#include "windows/command_line.h"
+#include "windows/descriptors.h"
+#include "windows/pipe.h"
+
+namespace contained::addon {
+namespace {
+
+HeldTree& held(const Napi::CallbackInfo& info) { return *info[0].As<Napi::External<HeldTree>>().Data(); }
+
+Napi::Array from_process_ids(Napi::Env env, const std::vector<ProcessId>& ids) {
+  auto array = Napi::Array::New(env, ids.size());
+  for (uint32_t i = 0; i < ids.size(); ++i) array.Set(i, from_process_id(env, ids[i]));
+  return array;
+}
+
+SpawnRequest to_request(Napi::Object options) {
+  SpawnRequest request;
+  request.file = options.Get("file").As<Napi::String>();
+  request.argv = to_strings(options.Get("argv"));
+  request.cwd = options.Get("cwd").As<Napi::String>();
+  request.env = to_strings(options.Get("env"));
+  request.marker = options.Get("marker").As<Napi::String>();
+  request.hide = options.Get("hide").As<Napi::Boolean>();
+  request.verbatim = options.Get("verbatim").As<Napi::Boolean>();
+  return request;
+}
+
+struct Slot {
+  HANDLE theirs = nullptr;
+  Handle owned;  // `theirs`, where it was made for the root
+  int our_fd = -1;
+};
+
+Slot open_slot(Napi::Value kind, bool is_standard, HeldTree& tree) {
+  Slot slot;
+  if (kind.IsNumber()) {
+    const int fd = kind.As<Napi::Number>();
+    slot.theirs = host_handle(fd);
+    // A program without a console has no stdio to share, and that is no error.
+    if (slot.theirs == nullptr && fd > 2) throw SystemError("uv_get_osfhandle", ERROR_INVALID_HANDLE);
+  } else if (const std::string name = kind.As<Napi::String>(); name != "ignore") {
+    Pipe pipe = create_pipe(name == "overlapped");
+    slot.our_fd = tree.lend(std::move(pipe.ours));
+    slot.owned = std::move(pipe.theirs);
+  }
+  if (slot.theirs == nullptr && !slot.owned && is_standard) slot.owned = open_null_device();
+  if (slot.owned) slot.theirs = slot.owned.get();
+  return slot;
+}
+
+Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
+  const Napi::Env env = info.Env();
+  const auto options = info[0].As<Napi::Object>();
+  const Containment containment = parse_containment(to_strings(options.Get("flags")));
+  SpawnRequest request = to_request(options);
+  request.share_terminal = containment.share_terminal;
+
+  auto tree = std::make_unique<HeldTree>(info[1].As<Napi::Function>());
+  const auto stdio = options.Get("stdio").As<Napi::Array>();
+  auto fds = Napi::Array::New(env);
+  std::vector<Slot> slots;
+  for (uint32_t i = 0; i < stdio.Length(); ++i) {
+    const Slot& slot = slots.emplace_back(open_slot(stdio.Get(i), i < 3, *tree));
+    request.descriptors.push_back(slot.theirs);
+    fds.Set(i, slot.our_fd);
+  }
+  try {
+    tree->start(request, containment);
+  } catch (const RefusedCommand& refusal) {
+    Napi::Error error = Napi::Error::New(env, refusal.what());
+    error.Set("code", refusal.code());
+    throw error;
+  }
+
+  auto started = Napi::Object::New(env);
+  started.Set("pid", static_cast<double>(GetProcessId(tree->ladder().root())));
+  started.Set("fds", fds);
+  // The finalizer only frees memory: `wake` keeps this value alive until the tree has been released.
+  const auto handle = Napi::External<HeldTree>::New(env, tree.get(), [](Napi::Env, HeldTree* gone) { delete gone; });
+  std::ignore = tree.release();
+  started.Set("handle", handle);
+  return started;
+}
+
+Napi::Value js_advance_tree(const Napi::CallbackInfo& info) {
+  const Napi::Env env = info.Env();
+  const bool over = held(info).advance(info[1].As<Napi::Boolean>());
+  const Ladder& ladder = held(info).ladder();
+  auto state = Napi::Object::New(env);
+  if (const std::optional<DWORD> exit_code = ladder.root_exit_code()) {
+    auto root = Napi::Object::New(env);
+    root.Set("exitCode", static_cast<double>(*exit_code));
+    root.Set("killed", ladder.root_was_killed());
+    state.Set("root", root);
+  }
+  if (over) {
+    auto outcome = Napi::Object::New(env);
+    outcome.Set("endedBy", ladder.outcome().ended_by);
+    outcome.Set("terminated", static_cast<double>(ladder.outcome().terminated));
+    outcome.Set("survivors", from_process_ids(env, ladder.outcome().survivors));
+    outcome.Set("durationMs", ladder.outcome().duration_ms);
+    state.Set("outcome", outcome);
+  }
+  return state;
+}
+
+Napi::Value js_signal_root(const Napi::CallbackInfo& info) {
+  HANDLE root = held(info).ladder().root();
+  const bool terminate = info[1].As<Napi::Boolean>();
+  // Our handle has every right, so termination fails only for a root that is already exiting.
+  return Napi::Boolean::New(info.Env(), !is_signalled(root) && (!terminate || TerminateProcess(root, kExitTerminated)));
+}
+
+Napi::Value js_list_members(const Napi::CallbackInfo& info) {
+  std::vector<ProcessId> ids;
+  for (const Member& member : held(info).ladder().job().members()) ids.push_back(member.id);
+  return from_process_ids(info.Env(), ids);
+}
+
+Napi::Value js_reference_tree(const Napi::CallbackInfo& info) {
+  held(info).set_referenced(info[1].As<Napi::Boolean>());
+  return info.Env().Undefined();
+}
+
+template <void (HeldTree::*method)()>
+Napi::Value js_call(const Napi::CallbackInfo& info) {
+  (held(info).*method)();
+  return info.Env().Undefined();
+}
+
+}  // namespace
+
+void export_platform(Napi::Env /*env*/, Napi::Object exports) {
+  export_function(exports, "startTree", js_start_tree);
+  export_function(exports, "confirmPipes", js_call<&HeldTree::confirm_pipes>);
+  export_function(exports, "advanceTree", js_advance_tree);
+  export_function(exports, "closeTree", js_call<&HeldTree::close>);
+  export_function(exports, "signalRoot", js_signal_root);
+  export_function(exports, "listMembers", js_list_members);
+  export_function(exports, "referenceTree", js_reference_tree);
+  export_function(exports, "releaseTree", js_call<&HeldTree::release>);
+}
+
+}  // namespace contained::addon

@@ -1,0 +1,13 @@
+// What Windows keeps only in a process's own memory. peb.cc also has read_arguments() and read_environment().
+#pragma once
+
+#include <optional>
+
+#include "windows/handle.h"
+
+namespace contained {
+
+// A copy of the process's stdin handle, which is empty if it has none. Nothing if the process cannot be read.
+std::optional<Handle> copy_stdin_of(int pid);
+
+}  // namespace contained
