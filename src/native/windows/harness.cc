@@ -1,7 +1,7 @@
 #include "windows/harness.h"
 
 #include "windows/peb.h"
-#include "windows/pipe.h"
+#include "windows/pipe_probe.h"
 #include "windows/process_handle.h"
 #include "windows/thread.h"
 
@@ -54,7 +54,7 @@ bool HarnessWatch::harness_has_gone() const {
   for (HANDLE handle : handles()) {
     if (is_signalled(handle)) return true;
   }
-  return stdin_ && probe_pipe_within(stdin_.get(), kProbeTimeoutMs) == PipeStatus::kHungUp;
+  return stdin_ && PipeProbe(stdin_.get()).result(kProbeTimeoutMs) == PipeStatus::kHungUp;
 }
 
 }  // namespace contained

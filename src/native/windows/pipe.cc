@@ -3,9 +3,6 @@
 #include <atomic>
 #include <string>
 
-#include "windows/nt.h"
-#include "windows/thread.h"
-
 namespace contained {
 namespace {
 
@@ -37,27 +34,6 @@ Pipe create_pipe(bool theirs_overlapped) {
                                 theirs_overlapped ? FILE_FLAG_OVERLAPPED : 0, nullptr),
                     "CreateFileW");
   return pipe;
-}
-
-PipeStatus probe_pipe(HANDLE pipe) {
-  if (GetFileType(pipe) != FILE_TYPE_PIPE) return PipeStatus::kUnknown;
-  // PeekNamedPipe reports a hang-up only once all the data has been read.
-  nt::PipeState state{};
-  const nt::Status status = nt::query_pipe(pipe, state);
-  if (status == nt::kPipeBroken || status == nt::kPipeDisconnected) return PipeStatus::kHungUp;
-  if (status < 0) return PipeStatus::kUnknown;
-  if (state.state == nt::kPipeStateClosing || state.state == nt::kPipeStateDisconnected) return PipeStatus::kHungUp;
-  return state.write_quota_available == 0 ? PipeStatus::kFull : PipeStatus::kOpen;
-}
-
-PipeStatus probe_pipe_within(HANDLE pipe, DWORD timeout_ms) {
-  const std::shared_ptr<void> copy = duplicate(GetCurrentProcess(), pipe);
-  if (!copy || GetFileType(pipe) != FILE_TYPE_PIPE) return PipeStatus::kUnknown;
-  const auto status = std::make_shared<std::atomic<PipeStatus>>(PipeStatus::kInUse);
-  const Handle thread = start_thread([copy, status] { *status = probe_pipe(copy.get()); });
-  if (WaitForSingleObject(thread.get(), timeout_ms) == WAIT_OBJECT_0) return *status;
-  CancelSynchronousIo(thread.get());  // or else the thread ends when the other call does
-  return PipeStatus::kInUse;
 }
 
 }  // namespace contained

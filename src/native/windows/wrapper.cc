@@ -9,7 +9,7 @@
 #include "windows/environment.h"
 #include "windows/harness.h"
 #include "windows/ladder.h"
-#include "windows/pipe.h"
+#include "windows/pipe_probe.h"
 #include "windows/text.h"
 
 namespace contained {
@@ -48,7 +48,7 @@ std::string describe(const SystemError& error) {
 }
 
 bool output_is_held_up() {
-  const PipeStatus status = probe_pipe_within(GetStdHandle(STD_OUTPUT_HANDLE), kProbeTimeoutMs);
+  const PipeStatus status = PipeProbe(GetStdHandle(STD_OUTPUT_HANDLE)).result(kProbeTimeoutMs);
   return status == PipeStatus::kFull || status == PipeStatus::kInUse;
 }
 

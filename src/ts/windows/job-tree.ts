@@ -21,7 +21,8 @@ export class JobTree implements Tree {
   #bytesRead = 0;
 
   constructor(request: TreeRequest, listener: TreeListener) {
-    const { handle, pid, fds } = this.#addon.startTree(request, () => this.#advance());
+    // Node-API would swallow what a listener throws, so the step is taken outside its callback.
+    const { handle, pid, fds } = this.#addon.startTree(request, () => process.nextTick(() => this.#advance()));
     this.#listener = listener;
     this.#handle = handle;
     this.pid = pid;
