@@ -11,17 +11,16 @@ import { apt, findZig, main, output, root, run } from './toolchain.js';
 
 /** The flags that make clang read the system headers that zig has for a target. */
 function zigHeaders(zigTarget, clangTarget) {
-  const probe = ['c++', '-target', zigTarget, '-E', '-v', join(root, 'scripts/sanitizers/options.c')];
+  const probe = ['c++', '-target', zigTarget, '-E', '-v', '-xc++', '/dev/null'];
   const { stderr } = spawnSync(findZig(), probe, { cwd: root, encoding: 'utf8' });
-  const builtins = join(output('clang-19', ['-print-resource-dir']), 'include');
-  const folders = [...stderr.matchAll(/^ (\S*lib\/(?:zig\/)?(?:libc|include).*)$/gm)].map(([, folder]) =>
-    // zig's own intrinsics are for its newer clang.
-    /(zig|lib)\/include$/.test(folder) ? builtins : folder,
-  );
-  const defines = [...new Set(stderr.match(/-D _(?:LIBCPP|_MSVCRT|WIN32_WINNT)\S*/g))].map((flag) =>
-    flag.replace(' ', ''),
-  );
-  return [`--target=${clangTarget}`, '-nostdinc', ...folders.map((folder) => `-isystem${folder}`), ...defines];
+  const flags = stderr.match(/(?<= )-(isystem|D) \S+/g).map((flag) => flag.replace(' ', ''));
+  // zig's own intrinsics are for its newer clang.
+  const intrinsics = `-isystem${output('clang-19', ['-print-resource-dir'])}/include`;
+  return [
+    `--target=${clangTarget}`,
+    '-nostdinc',
+    ...flags.map((flag) => (/(zig|lib)\/include$/.test(flag) ? intrinsics : flag)),
+  ];
 }
 
 /** Maps each of our sources that binding.gyp builds for that OS to its defines. */

@@ -42,7 +42,7 @@ export function apt(packages) {
   }
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
   run('apt-get', ['update', '-qq'], { env });
-  run('apt-get', ['install', '-qqy', '--no-install-recommends', ...missing], { env });
+  run('apt-get', ['install', '-qqy', '-o=Dpkg::Use-Pty=0', '--no-install-recommends', ...missing], { env });
 }
 
 /** Returns the cache folder `name`, after `fill(folder)` has made it unless an earlier call ran to its end. */

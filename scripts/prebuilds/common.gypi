@@ -1,6 +1,7 @@
 # Stands in for Node's common.gypi, so that a prebuild does not depend on which Node built it.
+# gyp.js defines the variables zig and with_keeper.
 {
-  "variables": {"node_engine%": "v8", "with_keeper%": 1, "zig%": 0},
+  "variables": {"node_engine%": "v8"},
   "target_defaults": {
     "default_configuration": "Release",
     "configurations": {"Release": {}},

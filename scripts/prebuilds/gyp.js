@@ -28,7 +28,7 @@ export async function inBuildFolder(defines, body) {
       npm_config_loglevel: 'error',
       JOBS: 'max',
       MAKEFLAGS: '--silent',
-      GYP_DEFINES: Object.entries(defines)
+      GYP_DEFINES: Object.entries({ zig: 0, with_keeper: 1, ...defines })
         .map((pair) => pair.join('='))
         .join(' '),
     });
