@@ -1,12 +1,10 @@
 // A Debian 13 system in a folder of the cache, for tools that older hosts lack: Wine 10 and qemu-user 10.
 // It needs root. Every mount is made in a mount namespace of its own, so none outlives the command.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { existsSync, mkdirSync } from 'node:fs';
+import { apt, cacheDir } from './toolchain.js';
 
-export const cacheDir = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'spawn-contained');
-export const trixieDir = join(cacheDir, 'trixie');
+export const trixieDir = cacheDir('trixie');
 
 const PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
@@ -31,10 +29,11 @@ const ENTER = `
 /** Creates the system unless it is there, which takes a few minutes. Concurrent callers wait for the first. */
 export function ensureTrixie() {
   if (process.getuid?.() !== 0) throw new Error('The Debian 13 chroot needs Linux and root. Run this with sudo.');
-  mkdirSync(cacheDir, { recursive: true });
+  if (existsSync(`${trixieDir}/.complete`)) return;
+  apt(['debootstrap']);
+  mkdirSync(cacheDir(), { recursive: true });
   const script = ['unshare', '--mount', 'sh', '-ec', BOOTSTRAP, 'sh', trixieDir];
   const { status } = spawnSync('flock', [`${trixieDir}.lock`, ...script], { stdio: ['ignore', 2, 2] });
-  if (status === 127) throw new Error('debootstrap is missing. Install it: apt-get install debootstrap');
   if (status !== 0) throw new Error(`Could not set up Debian 13 in ${trixieDir}; the output above says why.`);
 }
 

@@ -24,7 +24,7 @@
       "stdin_peer.cc",
     ],
     "windows_keeper_sources": ["wrapper.cc"],
-    "windows_defines": ["_WIN32_WINNT=0x0A00", "WIN32_LEAN_AND_MEAN", "NOMINMAX", "UNICODE"],
+    "windows_defines": ["WIN32_LEAN_AND_MEAN", "NOMINMAX", "UNICODE"],
   },
   "conditions": [
     ["OS=='win'", {

@@ -1,0 +1,87 @@
+// Cross-builds for Windows with zig. gyp cannot do that, so this reads its variables and calls the compiler itself.
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { output, root, run } from '../toolchain.js';
+
+const require = createRequire(import.meta.url);
+const napiHeaders = require('node-api-headers');
+const GYPI = 'src/native/windows/windows.gypi';
+const TRIPLES = { x64: 'x86_64-windows-gnu', arm64: 'aarch64-windows-gnu' };
+
+/** A gyp file is a Python literal. */
+function readGyp(file) {
+  const toJson = 'import ast, json, sys; print(json.dumps(ast.literal_eval(open(sys.argv[1]).read())))';
+  return JSON.parse(output('python3', ['-c', toJson, file]));
+}
+
+/** The sources and preprocessor flags of each target: what binding.gyp gives every OS, and what the gypi adds. */
+function readTargets() {
+  const binding = readGyp('binding.gyp');
+  const { variables } = readGyp(GYPI);
+  const expand = (item) => (item.startsWith('<@(') ? binding.variables[item.slice(3, -1)] : item);
+  const describe = (name, ownSources, flags) => {
+    const target = binding.targets.find(({ target_name }) => target_name === name);
+    const added = [...variables.windows_sources, ...ownSources].map((file) => join(dirname(GYPI), file));
+    const defines = [...variables.windows_defines, ...(target.defines ?? [])].map((define) => `-D${define}`);
+    return {
+      files: [...target.sources.flatMap(expand), ...added],
+      flags: ['-std=c++17', '-Isrc/native', ...defines, ...flags],
+    };
+  };
+  const headers = [napiHeaders.include_dir, dirname(require.resolve('node-addon-api'))];
+  return {
+    addon: describe('spawn_contained', variables.windows_addon_sources, [
+      '-DNAPI_EXTERN=',
+      ...headers.flatMap((folder) => ['-isystem', folder]),
+    ]),
+    keeper: describe('spawn-contained-keeper', variables.windows_keeper_sources, []),
+  };
+}
+
+/** Every source file, and flags that compile any of them. */
+export function windowsSources() {
+  const { addon, keeper } = readTargets();
+  return { files: [...new Set([...addon.files, ...keeper.files])], flags: addon.flags };
+}
+
+/**
+ * An import table would name node.exe, and zig has no delay loading to get round that. So each Node-API function is
+ * defined here, as a jump through a pointer that is looked up in the host, whatever its name, when the addon loads.
+ */
+function hostThunks(arch) {
+  const { js_native_api_symbols, node_api_symbols } = napiHeaders.symbols.v8;
+  const names = [...js_native_api_symbols, ...node_api_symbols];
+  const jump = (slot) =>
+    arch === 'x64' ? `jmp *${slot}(%rip)` : `adrp x16, ${slot}\\n ldr x16, [x16, :lo12:${slot}]\\n br x16`;
+  return `#include <windows.h>
+FARPROC host_functions[${names.length}];
+static const char* const names[] = {${names.map((name) => `"${name}"`).join(', ')}};
+__attribute__((constructor)) static void find_host_functions(void) {
+  HMODULE host = GetModuleHandleW(NULL);
+  if (!GetProcAddress(host, "napi_create_function")) host = GetModuleHandleW(L"libnode.dll");
+  for (int i = 0; i < ${names.length}; ++i) host_functions[i] = GetProcAddress(host, names[i]);
+}
+${names.map((name, i) => `__asm__(".text\\n.p2align 2\\n.globl ${name}\\n${name}: ${jump(`host_functions+${i * 8}`)}");`).join('\n')}
+`;
+}
+
+/** Writes spawn-contained.node and spawn-contained-keeper.exe to `outDir`. */
+export async function buildWindows({ arch, outDir, zig }) {
+  const { addon, keeper } = readTargets();
+  // A steady path, so that zig's cache compiles only what has changed.
+  const work = join(root, 'node_modules', '.cache', 'spawn-contained', `win32-${arch}`);
+  mkdirSync(work, { recursive: true });
+  mkdirSync(outDir, { recursive: true });
+  const common = ['-target', TRIPLES[arch], '-Os', '-s', '-Wall', '-Wextra', '-Werror'];
+  const link = (name, { files, flags }, extra = []) => {
+    run(zig, ['c++', ...common, ...flags, ...files, ...extra, '-o', join(work, name)]);
+    copyFileSync(join(work, name), join(outDir, name));
+  };
+
+  const thunks = join(work, 'host-thunks');
+  writeFileSync(`${thunks}.c`, hostThunks(arch));
+  run(zig, ['cc', ...common, '-c', `${thunks}.c`, '-o', `${thunks}.obj`]);
+  link('spawn-contained.node', addon, ['-shared', `${thunks}.obj`]);
+  link('spawn-contained-keeper.exe', keeper);
+}

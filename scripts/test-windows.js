@@ -1,0 +1,31 @@
+// npm run test:windows [-- vitest arguments]: runs the tests with a real node.exe under Wine, setting up what is missing.
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { cacheDir, main } from './toolchain.js';
+import { ensureTrixie } from './trixie.js';
+import { stageProject, windowsModules, windowsNode } from './wine/project.js';
+import { runInWine } from './wine/wine.js';
+
+await main(async () => {
+  ensureTrixie();
+  mkdirSync(cacheDir('wine'), { recursive: true });
+  const scratch = mkdtempSync(cacheDir('wine/run-'));
+  // Ctrl+C reaches the command that is running, and we stay to clean up.
+  process.on('SIGINT', () => {});
+  try {
+    const project = join(scratch, 'project');
+    await stageProject(project);
+    const folders = { [windowsNode()]: 'node', [project]: 'project', [await windowsModules()]: 'project/node_modules' };
+    const vitest = ['C:\\node\\node.exe', 'node_modules/vitest/vitest.mjs', 'run', '--no-cache'];
+    // The last one lets a test skip what Wine fakes.
+    const env = { WINEPATH: 'C:\\node', NO_COLOR: '1', SPAWN_CONTAINED_TEST_WINE: '1' };
+    process.exitCode = await runInWine([...vitest, ...process.argv.slice(2)], {
+      scratch,
+      folders,
+      cwd: 'project',
+      env,
+    });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+});

@@ -1,0 +1,48 @@
+// Runs Windows programs under Wine 10, each run on a Windows of its own.
+import { spawnSync } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { run } from '../toolchain.js';
+import { ensureTrixie, runInTrixie, trixieCommand } from '../trixie.js';
+import { cachedFolder } from './cache.js';
+
+const ENV = { WINEPREFIX: '/prefix', WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree=;mshtml=;winemenubuilder.exe=d' };
+
+// Wine's stdio must be files, since a Linux pipe gives EBADF. A Windows that has booted beforehand keeps its services
+// out of the program's process tree.
+const LAUNCH = `
+  wineserver --persistent
+  wineboot >/dev/null 2>&1
+  : >/tmp/output
+  wine "$@" </dev/null >>/tmp/output 2>&1 &
+  tail -f -s 0.2 --pid=$! /tmp/output
+  wait $!`;
+
+/** A freshly installed Wine prefix. */
+function template() {
+  return cachedFolder('wine/prefix', (folder) => {
+    runInTrixie(['sh', '-ec', 'wineboot --init; wineserver --wait'], { binds: { [folder]: '/prefix' }, env: ENV });
+  });
+}
+
+/**
+ * Runs `command` (an array) and returns its exit status. `scratch` is an empty folder in the cache, `folders` maps
+ * folders of the host to their paths on C:, and `cwd` is one of those paths.
+ */
+export async function runInWine(command, { scratch, folders, cwd, env }) {
+  ensureTrixie();
+  const installed = await template();
+  const prefix = join(scratch, 'prefix');
+  const tmp = join(scratch, 'tmp');
+  mkdirSync(tmp);
+  // Hard links make the copy quick. The registry is the part that gets written to.
+  run('cp', ['-al', installed, prefix]);
+  run('sh', ['-c', 'cp --remove-destination "$1"/*.reg "$2"', 'sh', installed, prefix]);
+
+  const onDriveC = (path) => `/prefix/drive_c/${path}`;
+  const binds = { [prefix]: '/prefix', [tmp]: '/tmp' };
+  for (const [folder, path] of Object.entries(folders)) binds[folder] = onDriveC(path);
+  const options = { binds, cwd: onDriveC(cwd), env: { ...ENV, ...env } };
+  const { status } = spawnSync(...trixieCommand(['sh', '-c', LAUNCH, 'sh', ...command], options), { stdio: 'inherit' });
+  return status ?? 1;
+}
