@@ -1,17 +1,54 @@
 {
+  "includes": ["src/native/windows/windows.gypi"],
   "variables": {
     # -Dwerror=1 makes warnings errors. -Dsanitize=address,undefined or -Dsanitize=thread instruments both targets.
     "werror%": 0,
     "sanitize%": "",
-    "common_sources": ["src/native/common/containment.cc", "src/native/common/marker.cc"],
   },
   "target_defaults": {
     "include_dirs": ["src/native"],
+    "sources": ["src/native/common/containment.cc", "src/native/common/marker.cc"],
     "cflags_cc!": ["-fno-exceptions", "-fno-rtti", "-std=gnu++20"],
     "cflags_cc": ["-std=gnu++17", "-fexceptions"],
     "cflags": ["-Wall", "-Wextra", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"],
+    "xcode_settings": {
+      "CLANG_CXX_LANGUAGE_STANDARD": "gnu++17",
+      "GCC_ENABLE_CPP_EXCEPTIONS": "YES",
+      "GCC_ENABLE_CPP_RTTI": "YES",
+      "GCC_SYMBOLS_PRIVATE_EXTERN": "YES",
+      "MACOSX_DEPLOYMENT_TARGET": "11.0",
+    },
     "conditions": [
-      ["werror==1", {"cflags": ["-Werror"]}],
+      ["OS!='win'", {
+        "sources": [
+          "src/native/keeper/client.cc",
+          "src/native/keeper/lifeline.cc",
+          "src/native/keeper/protocol.cc",
+          "src/native/posix/descriptor.cc",
+          "src/native/posix/harness.cc",
+          "src/native/posix/tracked_tree.cc",
+          "src/native/posix/tracker.cc",
+        ],
+      }],
+      ["OS=='linux'", {
+        "sources": [
+          "src/native/linux/events.cc",
+          "src/native/linux/os.cc",
+          "src/native/linux/process.cc",
+          "src/native/linux/procfs.cc",
+          "src/native/linux/stat.cc",
+        ],
+        "ldflags": ["-Wl,--gc-sections"],
+      }],
+      ["OS=='mac'", {
+        "sources": [
+          "src/native/darwin/events.cc",
+          "src/native/darwin/os.cc",
+          "src/native/darwin/procargs.cc",
+          "src/native/darwin/process.cc",
+        ],
+      }],
+      ["werror==1", {"cflags": ["-Werror"], "xcode_settings": {"GCC_TREAT_WARNINGS_AS_ERRORS": "YES"}}],
       ["sanitize!=''", {
         "cflags": ["-fsanitize=<(sanitize)", "-fno-sanitize-recover=all", "-g"],
         "ldflags": ["-fsanitize=<(sanitize)"],
@@ -29,17 +66,50 @@
         "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS",
       ],
       "sources": [
-        "<@(common_sources)",
         "src/native/addon/addon.cc",
         "src/native/addon/guard.cc",
         "src/native/addon/processes.cc",
+      ],
+      "conditions": [
+        ["OS!='win'", {
+          "sources": [
+            "src/native/addon/keepers.cc",
+            "src/native/addon/posix.cc",
+            "src/native/posix/guard.cc",
+            "src/native/posix/replace.cc",
+          ],
+        }],
+        ["OS=='linux'", {"libraries": ["-ldl"]}],
       ],
     },
     {
       "target_name": "spawn-contained-keeper",
       "type": "executable",
       "win_delay_load_hook": "false",
-      "sources": ["<@(common_sources)"],
+      "conditions": [
+        ["OS!='win'", {
+          "sources": [
+            "src/native/keeper/drain.cc",
+            "src/native/keeper/front.cc",
+            "src/native/keeper/keeper.cc",
+            "src/native/keeper/ladder.cc",
+            "src/native/keeper/main.cc",
+            "src/native/keeper/root.cc",
+            "src/native/keeper/tracked_hold.cc",
+          ],
+        }],
+        ["OS=='linux'", {
+          "sources": [
+            "src/native/linux/backstop.cc",
+            "src/native/linux/descendants.cc",
+            "src/native/linux/hold.cc",
+            "src/native/linux/pid_namespace.cc",
+          ],
+        }],
+        # Static, so that it starts fast and no LD_PRELOAD or LD_LIBRARY_PATH meant for the command can affect it.
+        ["OS=='linux' and sanitize==''", {"ldflags": ["-static"], "ldflags!": ["-rdynamic"]}],
+        ["OS=='mac'", {"sources": ["src/native/darwin/hold.cc"]}],
+      ],
     },
   ],
 }

@@ -1,8 +1,13 @@
 import { ContainedError, invalidOption } from './errors.js';
-import type { ContainmentOptions } from './types.js';
+import type { ContainmentOptions, Guarantee } from './types.js';
 
 /** Containment options, checked and with the defaults filled in. */
-export type Containment = { [Name in keyof ContainmentOptions]-?: NonNullable<ContainmentOptions[Name]> };
+export type Containment = { [Name in keyof ContainmentOptions]-?: NonNullable<ContainmentOptions[Name]> } & {
+  trackerOnly: boolean;
+};
+
+/** Our tests set this option to run the macOS tracker on Linux. It is no part of the API. */
+const TRACKER_ONLY = Symbol.for('spawn-contained.trackerOnly');
 
 /** The longest delay that a timer can hold: about 24 days. */
 const MAX_DURATION_MS = 2 ** 31 - 1;
@@ -36,6 +41,7 @@ export function resolveContainment(options: ContainmentOptions): Containment {
     isolation: checkChoice('isolation', options.isolation, ['default', 'namespace']),
     shareTerminal: checkChoice('shareTerminal', options.shareTerminal, [false, true]),
     label: checkLabel(options.label),
+    trackerOnly: Reflect.get(options, TRACKER_ONLY) === true,
   };
   if (containment.isolation === 'namespace') {
     if (process.platform !== 'linux') {
@@ -51,6 +57,11 @@ export function resolveContainment(options: ContainmentOptions): Containment {
   return containment;
 }
 
+export function guaranteeOf({ isolation, trackerOnly }: Containment): Guarantee {
+  if (process.platform === 'darwin' || trackerOnly) return 'tracked';
+  return process.platform === 'win32' || isolation === 'namespace' ? 'kernel' : 'keeper';
+}
+
 /** The form that native code reads: see src/native/common/containment.h. */
 export function containmentFlags(containment: Containment): string[] {
   return [
@@ -60,6 +71,7 @@ export function containmentFlags(containment: Containment): string[] {
     `--daemons=${containment.daemons}`,
     `--isolation=${containment.isolation}`,
     ...(containment.shareTerminal ? ['--share-terminal'] : []),
+    ...(containment.trackerOnly ? ['--tracker-only'] : []),
     ...(containment.label ? [`--label=${containment.label}`] : []),
   ];
 }

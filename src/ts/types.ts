@@ -1,4 +1,6 @@
-import type { SpawnOptions } from 'node:child_process';
+/// <reference lib="esnext.disposable" preserve="true" />
+import type { ChildProcess, SpawnOptions } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
 import type { Scope } from './scope.js';
 
 /** What has to stay alive for a tree to be ended. See docs/platforms.md. */
@@ -61,4 +63,30 @@ export interface CloseReport {
   durationMs: number;
   /** The keeper was killed, so the tree was swept on the evidence that remained. */
   keeperLost: boolean;
+}
+
+/** The root of a contained tree. It can be used wherever a `ChildProcess` can. */
+export interface ContainedProcess extends ChildProcess {
+  readonly guarantee: Guarantee;
+  readonly label: string | undefined;
+  readonly key: string | undefined;
+  /** Resolves once the tree is empty, whatever ended it. It never rejects. */
+  readonly closed: Promise<CloseReport>;
+  /** Ends stdin, then sends SIGTERM, then SIGKILL, until the tree is empty. All callers share one wait. */
+  close(): Promise<CloseReport>;
+  /** The tree's live members. */
+  processes(): Promise<ProcessInfo[]>;
+  [Symbol.asyncDispose](): Promise<void>;
+}
+
+/** A {@link ContainedProcess} whose streams are known from its `stdio` option. */
+export interface ContainedProcessByStdio<
+  I extends Writable | null,
+  O extends Readable | null,
+  E extends Readable | null,
+> extends ContainedProcess {
+  stdin: I;
+  stdout: O;
+  stderr: E;
+  readonly stdio: [I, O, E, Readable | Writable | null | undefined, Readable | Writable | null | undefined];
 }

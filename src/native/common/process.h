@@ -27,9 +27,9 @@ struct Process {
   int threads = 1;
   bool zombie = false;
   bool running = false;  // on a CPU, or waiting for one or for the disk
-  // macOS only: an id that is never reused, and that of the process which forked this one.
-  uint64_t unique_id = 0;
-  uint64_t parent_unique_id = 0;
+  // The `start` of the process that forked this one, even if that has gone. Only macOS, where no two processes share a
+  // `start`, gives it; elsewhere it is 0.
+  uint64_t parent_start = 0;
   std::string name;
   uint64_t rss_bytes = 0;
   double cpu_ms = 0;

@@ -1,0 +1,69 @@
+#include "addon/keepers.h"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "keeper/client.h"
+
+namespace contained::addon {
+
+bool Keepers::Socket::is_open() const {
+  struct stat status{};
+  return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) && status.st_dev == device && status.st_ino == inode;
+}
+
+Keepers::~Keepers() {
+  std::vector<int> pids;
+  for (const auto& [pid, entry] : entries_) {
+    pids.push_back(pid);
+    // Node has closed its handles by now. Another runtime may not have, so a confirmed socket is only shut down.
+    for (const Socket& socket : entry.sockets) {
+      if (!socket.is_open()) continue;
+      shutdown(socket.fd, SHUT_RDWR);
+      if (!entry.confirmed) close(socket.fd);
+    }
+  }
+  if (pids.empty()) return;
+  try {
+    std::thread([pids] {
+      for (const int pid : pids) reap_keeper(pid);
+    }).detach();
+  } catch (const std::system_error&) {
+    for (const int pid : pids) reap_keeper(pid);
+  }
+}
+
+void Keepers::add(int pid, const std::vector<int>& sockets) {
+  Entry& entry = entries_[pid];
+  for (const int fd : sockets) {
+    struct stat status{};
+    if (fstat(fd, &status) == 0) entry.sockets.push_back({fd, status.st_dev, status.st_ino});
+  }
+}
+
+void Keepers::confirm(int pid) {
+  const auto entry = entries_.find(pid);
+  if (entry != entries_.end()) entry->second.confirmed = true;
+}
+
+void Keepers::tell(int pid, const Message& message) const {
+  const auto entry = entries_.find(pid);
+  if (entry == entries_.end() || entry->second.sockets.empty()) return;
+  const Socket& lifeline = entry->second.sockets.front();
+  if (lifeline.is_open()) tell_keeper(lifeline.fd, message);
+}
+
+void Keepers::reap(int pid) {
+  if (entries_.erase(pid) > 0) reap_keeper(pid);
+}
+
+void Keepers::kill(int pid) const {
+  if (entries_.count(pid) > 0) ::kill(pid, SIGKILL);
+}
+
+}  // namespace contained::addon

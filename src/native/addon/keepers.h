@@ -1,0 +1,48 @@
+// The keepers that one JavaScript thread has started, so that a Worker can end at any instruction and leave nothing.
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <vector>
+
+#include "keeper/protocol.h"
+
+namespace contained::addon {
+
+class Keepers {
+ public:
+  Keepers() = default;
+  Keepers(const Keepers&) = delete;
+  Keepers& operator=(const Keepers&) = delete;
+
+  // Closes the sockets that JavaScript never took, and reaps the keepers in the background as they finish.
+  ~Keepers();
+
+  // The sockets stay ours until confirm(). The first is the lifeline.
+  void add(int pid, const std::vector<int>& sockets);
+  void confirm(int pid);
+
+  // These ignore a pid that is not an unreaped keeper of ours.
+  void tell(int pid, const Message& message) const;
+  void reap(int pid);
+  void kill(int pid) const;
+
+ private:
+  // A descriptor number is reused once JavaScript closes it, but its socket's inode is not.
+  struct Socket {
+    int fd;
+    dev_t device;
+    ino_t inode;
+
+    bool is_open() const;
+  };
+  struct Entry {
+    std::vector<Socket> sockets;
+    bool confirmed = false;
+  };
+
+  std::map<int, Entry> entries_;
+};
+
+}  // namespace contained::addon

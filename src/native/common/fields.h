@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace contained {
+
+// Splits NUL-terminated strings. The last one may lack its NUL.
+inline std::vector<std::string> split_fields(std::string_view bytes) {
+  std::vector<std::string> fields;
+  while (!bytes.empty()) {
+    const std::string_view field = bytes.substr(0, bytes.find('\0'));
+    fields.emplace_back(field);
+    bytes.remove_prefix(std::min(field.size() + 1, bytes.size()));
+  }
+  return fields;
+}
+
+// The null-terminated array that exec takes. It points into `strings`.
+inline std::vector<char*> to_pointers(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+inline bool starts_with(std::string_view text, std::string_view prefix) {
+  return text.substr(0, prefix.size()) == prefix;
+}
+
+}  // namespace contained

@@ -1,0 +1,64 @@
+// How a keeper knows its tree and signals it. The subreaper, the PID namespace and the tracker each implement this.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "common/containment.h"
+#include "common/process.h"
+#include "posix/events.h"
+
+namespace contained {
+
+struct ExitStatus {
+  int code = 0;
+  int signal = 0;  // 0 if it exited
+};
+
+class Hold {
+ public:
+  Hold() = default;
+  virtual ~Hold() = default;
+  Hold(const Hold&) = delete;
+  Hold& operator=(const Hold&) = delete;
+
+  // These two run in the root between fork and exec: before it gives up any privilege, and after.
+  virtual void enter_root() {}
+  virtual void bind_root() {}
+
+  // The root has exec'd, and is our unreaped child.
+  virtual void adopt(ProcessId root) = 0;
+
+  // Takes in what has happened since the last call. Gives the root's status once; until then its pid is safe to signal.
+  virtual std::optional<ExitStatus> update() = 0;
+
+  // How often update() is needed without any event, while the tree is open.
+  virtual int idle_interval_ms() const { return kForever; }
+
+  virtual std::vector<Process> members() = 0;
+
+  // Asked after the root has exited, and straight after update().
+  virtual bool empty() = 0;
+
+  // SIGTERM, then SIGCONT, once to each member.
+  virtual void terminate() = 0;
+
+  // SIGKILL to every member that can be found now. It is repeated until the tree is empty.
+  virtual void kill() = 0;
+
+  size_t signalled_count() const { return signalled_.size(); }
+
+ protected:
+  void note_signalled(int pid) { signalled_.insert(pid); }
+
+ private:
+  std::unordered_set<int> signalled_;
+};
+
+// The strongest hold that this OS has for these options. It is made before the root is forked.
+std::unique_ptr<Hold> create_hold(const Containment& containment, const std::string& marker, Events& events);
+
+}  // namespace contained

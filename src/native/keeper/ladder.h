@@ -1,0 +1,45 @@
+// When to stop asking and start killing. A pure state machine: it is told the time, and touches nothing.
+#pragma once
+
+#include <cstdint>
+
+namespace contained {
+
+// How long SIGKILL gets before the survivors are reported.
+inline constexpr int kKillDeadlineMs = 5000;
+
+class Ladder {
+ public:
+  enum class Rung { kOpen, kStdin, kTerm, kKill, kGivenUp };
+
+  Ladder(int stdin_grace_ms, int term_grace_ms) : stdin_grace_ms_(stdin_grace_ms), term_grace_ms_(term_grace_ms) {}
+
+  // Only the first call counts. `asked` is false when the root's own exit is the cause.
+  void start(int64_t now, bool asked);
+
+  void skip_graces(int64_t now);
+
+  // Climbs as far as is due, and says whether the rung has changed. `stdin_served` ends the first rung early.
+  bool climb(int64_t now, bool stdin_served);
+
+  Rung rung() const { return rung_; }
+
+  // Milliseconds until climb() is next due, or -1 if it never will be.
+  int time_left(int64_t now) const;
+
+  // For the report on a tree that is empty now.
+  const char* ended_by() const;
+  int64_t duration(int64_t now) const { return rung_ == Rung::kOpen ? 0 : now - started_at_; }
+
+ private:
+  void enter(Rung rung, int64_t now, int patience_ms);
+
+  int stdin_grace_ms_;
+  int term_grace_ms_;
+  Rung rung_ = Rung::kOpen;
+  bool asked_ = false;
+  int64_t started_at_ = 0;
+  int64_t deadline_ = 0;
+};
+
+}  // namespace contained

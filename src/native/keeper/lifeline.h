@@ -1,0 +1,40 @@
+// The socket between a keeper and its owner.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "keeper/protocol.h"
+#include "posix/descriptor.h"
+
+namespace contained {
+
+// Blocks for one message and reads no further. Nothing if the other end has gone.
+std::optional<Message> read_message(int socket);
+
+// Throws the SystemError that a `failed` message describes.
+[[noreturn]] void throw_failure(const Message& message);
+Message to_message(const SystemError& failure);
+
+// The keeper's end. It never blocks, so an owner that has stopped reading cannot hold up the ladder.
+class Lifeline {
+ public:
+  explicit Lifeline(Descriptor socket);
+
+  int fd() const { return socket_.get(); }
+  bool has_unsent() const { return !unsent_.empty(); }
+
+  void send(const Message& message);
+  void flush();
+
+  // What has come so far. Nothing once the owner has gone.
+  std::optional<std::vector<Message>> receive();
+
+ private:
+  Descriptor socket_;
+  std::string received_;
+  std::string unsent_;
+};
+
+}  // namespace contained

@@ -1,0 +1,136 @@
+#include "keeper/tracked_hold.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <set>
+
+#include "posix/tracked_tree.h"
+
+namespace contained {
+namespace {
+
+// Stands in for fork events where the OS has none. That is only Linux, in tests.
+constexpr int kBlindIntervalMs = 100;
+// A tree that never stops forking must not keep us from the ladder.
+constexpr int kMaxScansPerUpdate = 4;
+
+// The root stays unreaped until the tree is empty. That keeps its pid, and so its session and group ids, from being
+// reused, which makes everything in them provably ours.
+class TrackedHold : public Hold {
+ public:
+  TrackedHold(const Containment& containment, std::string marker, int owner_session, Events& events)
+      : marker_(std::move(marker)), events_(events) {
+    rules_.root_session = owner_session;
+    rules_.session_is_own = !containment.share_terminal;
+    rules_.spare_daemons = containment.spare_daemons;
+  }
+
+  ~TrackedHold() override {
+    if (!rules_.root_is_pinned) return;
+    // A process that forks and exits without pause can slip between scans, but not out of a signal to its group.
+    kill_root_group();
+    waitpid(rules_.root.pid, nullptr, WNOHANG);
+  }
+
+  void follow(ProcessId root) {
+    rules_.root = root;
+    if (rules_.session_is_own) rules_.root_session = root.pid;
+    tree_.emplace(rules_, marker_);
+  }
+
+  void adopt(ProcessId root) override {
+    rules_.root_is_pinned = root_running_ = true;
+    follow(root);
+  }
+
+  std::optional<ExitStatus> update() override {
+    // Asked before the scan, so that the scan sees all that the root left behind.
+    const auto status = peek_at_root();
+    // A new member may have forked before we began to watch it.
+    int scans = 0;
+    do {
+      behind_ = rescan();
+    } while (behind_ && ++scans < kMaxScansPerUpdate);
+    if (status) root_running_ = false;
+    return status;
+  }
+
+  int idle_interval_ms() const override { return blind_ || behind_ ? kBlindIntervalMs : kForever; }
+
+  std::vector<Process> members() override {
+    behind_ = rescan() || behind_;
+    return members_;
+  }
+
+  // One scan can miss a child that was forked, by a parent that then exited, while the table was being read.
+  bool empty() override { return members_.empty() && members().empty(); }
+
+  void terminate() override {
+    for (const Process& member : members()) {
+      if (ask_to_end(member.id)) note_signalled(member.id.pid);
+    }
+  }
+
+  void kill() override {
+    for (const Process& member : members_) {
+      if (signal_process(member.id, SIGKILL) == Delivery::kSent) note_signalled(member.id.pid);
+    }
+    if (rules_.root_is_pinned) kill_root_group();
+  }
+
+ private:
+  void kill_root_group() const {
+    if (rules_.session_is_own) killpg(rules_.root.pid, SIGKILL);
+  }
+
+  std::optional<ExitStatus> peek_at_root() const {
+    if (!root_running_) return std::nullopt;
+    siginfo_t info{};
+    if (waitid(P_PID, rules_.root.pid, &info, WEXITED | WNOHANG | WNOWAIT) == -1 || info.si_pid == 0) return {};
+    // macOS reports a stopped child too, whatever the flags.
+    if (info.si_code != CLD_EXITED && info.si_code != CLD_KILLED && info.si_code != CLD_DUMPED) return std::nullopt;
+    return info.si_code == CLD_EXITED ? ExitStatus{info.si_status & 0xff, 0} : ExitStatus{0, info.si_status};
+  }
+
+  // True if it found a new member.
+  bool rescan() {
+    members_ = tree_->scan();  // NOLINT(bugprone-unchecked-optional-access): follow() comes first
+    std::set<ProcessId> current;
+    bool found_new = false;
+    for (const Process& member : members_) {
+      current.insert(member.id);
+      if (watched_.count(member.id) > 0) continue;
+      found_new = true;
+      if (!events_.watch_activity(member.id.pid)) blind_ = true;
+    }
+    watched_ = std::move(current);
+    return found_new;
+  }
+
+  TrackerRules rules_;
+  std::string marker_;
+  Events& events_;
+  std::optional<TrackedTree> tree_;
+  std::vector<Process> members_;
+  std::set<ProcessId> watched_;
+  bool root_running_ = false;
+  bool blind_ = false;
+  bool behind_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Hold> create_tracked_hold(const Containment& containment, const std::string& marker, Events& events) {
+  return std::make_unique<TrackedHold>(containment, marker, getsid(0), events);
+}
+
+std::unique_ptr<Hold> create_sweeping_hold(const Containment& containment, const std::string& marker, ProcessId root,
+                                           int owner_session, Events& events) {
+  auto hold = std::make_unique<TrackedHold>(containment, marker, owner_session, events);
+  hold->follow(root);
+  return hold;
+}
+
+}  // namespace contained

@@ -1,0 +1,10 @@
+// System calls that are newer than the oldest headers we build with. Since Linux 5.1, x64 and arm64 share new numbers.
+#pragma once
+
+namespace contained {
+
+inline constexpr long kPidfdSendSignal = 424;
+inline constexpr long kPidfdOpen = 434;
+inline constexpr long kCloseRange = 436;
+
+}  // namespace contained

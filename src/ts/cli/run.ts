@@ -1,0 +1,79 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { parseArgs } from 'node:util';
+import { containCommand } from '../contain-command.js';
+import { ContainedError } from '../errors.js';
+import type { NativeError } from '../native.js';
+import { posix } from '../posix/native.js';
+import type { ContainmentOptions } from '../types.js';
+import { millisecondsFlag } from './flags.js';
+
+export const usage: string = `Usage: spawn-contained run [options] -- command [args...]
+
+Runs a command with this one's stdio, and ends its whole tree when stdin hangs
+up, when the harness dies, or when this wrapper is killed.
+
+  --stdin-grace-ms N     time to exit once stdin has ended (default 2000)
+  --term-grace-ms N      time between SIGTERM and SIGKILL (default 2000)
+  --on-root-exit keep    let background jobs outlive the command
+  --daemons spare        let a process leave the tree on purpose
+  --isolation namespace  use a PID namespace (Linux)
+  --share-terminal       keep /dev/tty and Ctrl+C, for ssh and sudo prompts
+  --label TEXT           name the tree in 'spawn-contained ps'
+
+Exits as the command did, or with 2 for a bad option, 125 if the command cannot
+be contained, 126 if it cannot run, and 127 if it is not found.`;
+
+function parse(args: string[]): { words: string[]; containment: ContainmentOptions } {
+  const divider = args.indexOf('--');
+  if (divider === -1 || divider === args.length - 1) {
+    throw new ContainedError('ERR_CONTAINED_INVALID_OPTION', "put the command after '--': run [options] -- command");
+  }
+  const text = { type: 'string' } as const;
+  const { values } = parseArgs({
+    args: args.slice(0, divider),
+    options: {
+      'stdin-grace-ms': text,
+      'term-grace-ms': text,
+      'on-root-exit': text,
+      daemons: text,
+      isolation: text,
+      'share-terminal': { type: 'boolean' },
+      label: text,
+    },
+  });
+  const containment = {
+    stdinGraceMs: millisecondsFlag('--stdin-grace-ms', values['stdin-grace-ms']),
+    termGraceMs: millisecondsFlag('--term-grace-ms', values['term-grace-ms']),
+    onRootExit: values['on-root-exit'],
+    daemons: values.daemons,
+    isolation: values.isolation,
+    shareTerminal: values['share-terminal'],
+    label: values.label,
+  } as ContainmentOptions;
+  const words = args.slice(divider + 1);
+  if (words[0] === '') throw new ContainedError('ERR_CONTAINED_INVALID_OPTION', 'the command is empty');
+  return { words, containment };
+}
+
+/** Windows has no exec, so this process stays in front of the wrapper. */
+async function runBehind(command: string, args: string[]): Promise<number> {
+  // Ctrl+C reaches every process on the console. The command decides what it means.
+  process.on('SIGINT', () => {});
+  const [code] = await once(spawn(command, args, { stdio: 'inherit' }), 'exit');
+  return code ?? 1;
+}
+
+export async function main(args: string[]): Promise<number> {
+  const { words, containment } = parse(args);
+  const wrapper = containCommand({ command: words[0] as string, args: words.slice(1) }, containment);
+  if (process.platform === 'win32') return runBehind(wrapper.command, wrapper.args);
+  try {
+    // The environment as it was given to us, since Node has removed the IPC variables from process.env.
+    return posix().replaceProcess([wrapper.command, ...wrapper.args], posix().readEnvironment(process.pid));
+  } catch (cause) {
+    if (cause instanceof ContainedError) throw cause;
+    const message = `${wrapper.command} would not run (${(cause as NativeError).message}). Reinstall the package.`;
+    throw new ContainedError('ERR_CONTAINED_BINARY_UNUSABLE', message, { cause });
+  }
+}

@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import { isMainThread } from 'node:worker_threads';
+import { checkDuration } from '../containment.js';
+import { ContainedError, invalidOption } from '../errors.js';
+import { explaining } from '../launch.js';
+import { native } from '../native.js';
+
+export interface GuardOptions {
+  /** How long `onShutdown` and pending replies get before the server is ended. Default 2000. */
+  graceMs?: number | undefined;
+  /** Called once when the harness has gone, if the event loop is free to run it. */
+  onShutdown?: (() => unknown) | undefined;
+}
+
+/** Children inherit this, so that a helper is found even after its parent has gone. */
+const DESCENDANT_MARKER = 'SPAWN_CONTAINED_GUARD';
+
+let shutdownHandlers: (() => unknown)[] | undefined;
+
+function onHarnessGone(): void {
+  // A reply that can no longer be delivered must not crash the server in the middle of its shutdown.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  for (const handler of shutdownHandlers ?? []) {
+    (async (): Promise<unknown> => handler())().catch((error) => console.error('onShutdown failed:', error));
+  }
+}
+
+/**
+ * For a stdio server: ends this process and its descendants once its harness has died or hung up stdin, even if the
+ * event loop is blocked. Call it before starting any helper. A later call only adds its `onShutdown`.
+ */
+export function exitWithHarness(options: GuardOptions = {}): void {
+  if (typeof options !== 'object' || options === null) throw invalidOption('options', 'an object', options);
+  const graceMs = checkDuration('graceMs', options.graceMs, 2000);
+  const { onShutdown } = options;
+  if (onShutdown !== undefined && typeof onShutdown !== 'function') {
+    throw invalidOption('onShutdown', 'a function', onShutdown);
+  }
+  if (!isMainThread) {
+    throw new ContainedError(
+      'ERR_CONTAINED_UNSUPPORTED_OPTION',
+      'exitWithHarness() ends the whole process, so call it on the main thread rather than in a Worker.',
+    );
+  }
+  if (!shutdownHandlers) {
+    const id = randomUUID();
+    explaining(() => native().startGuard(graceMs, `${DESCENDANT_MARKER}=${id}`, onHarnessGone));
+    process.env[DESCENDANT_MARKER] = id;
+    process.on('exit', () => native().finishGuard());
+    shutdownHandlers = [];
+  }
+  if (onShutdown) shutdownHandlers.push(onShutdown);
+}

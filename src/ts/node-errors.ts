@@ -1,0 +1,32 @@
+// The errors that child_process raises, with Node's classes and codes, so that callers' checks keep working.
+import { constants } from 'node:os';
+import { getSystemErrorMap } from 'node:util';
+import { show } from './errors.js';
+
+function coded<E extends Error>(error: E, code: string): E & { code: string } {
+  return Object.assign(error, { code });
+}
+
+export function wrongType(name: string, expected: string, value: unknown): TypeError {
+  return coded(new TypeError(`"${name}" must be ${expected}. Received ${show(value)}`), 'ERR_INVALID_ARG_TYPE');
+}
+
+export function wrongValue(name: string, problem: string, value: unknown, code = 'ERR_INVALID_ARG_VALUE'): TypeError {
+  return coded(new TypeError(`"${name}" ${problem}. Received ${show(value)}`), code);
+}
+
+export function outOfRange(name: string, expected: string, value: unknown): RangeError {
+  return coded(new RangeError(`"${name}" must be ${expected}. Received ${show(value)}`), 'ERR_OUT_OF_RANGE');
+}
+
+export function abortError(cause: unknown): Error {
+  return Object.assign(new Error('The operation was aborted', { cause }), { code: 'ABORT_ERR', name: 'AbortError' });
+}
+
+export type SystemError = Error & { errno: number; code: string; syscall: string };
+
+export function systemError(code: string, syscall: string): SystemError {
+  const errno = [...getSystemErrorMap()].find(([, [name]]) => name === code)?.[0];
+  const fallback = -(constants.errno[code as keyof typeof constants.errno] ?? 1);
+  return Object.assign(new Error(`${syscall} ${code}`), { errno: errno ?? fallback, code, syscall });
+}

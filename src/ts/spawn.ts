@@ -1,0 +1,42 @@
+import type { StdioNull, StdioPipe, StdioPipeNamed } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+import { ContainedChild } from './contained-process.js';
+import { checkSpawnCall } from './options.js';
+import { admit } from './scope.js';
+import type { ContainedProcess, ContainedProcessByStdio, SpawnContainedOptions } from './types.js';
+
+type Piped = ContainedProcessByStdio<Writable, Readable, Readable>;
+type PipedOptions = SpawnContainedOptions & { stdio?: StdioPipeNamed | StdioPipe[] | undefined };
+type Slot = StdioPipe | StdioNull;
+type TupleOptions<I, O, E> = Omit<SpawnContainedOptions, 'stdio'> & { stdio: [I, O, E] };
+type IfPiped<S, Stream> = S extends StdioPipe ? Stream : null;
+type ByTuple<I, O, E> = ContainedProcessByStdio<IfPiped<I, Writable>, IfPiped<O, Readable>, IfPiped<E, Readable>>;
+
+/**
+ * Starts a command as `child_process.spawn` does, and has the OS end all that it starts: on `close()`, when the command
+ * exits, and when this thread or process ends, however that happens.
+ */
+export function spawnContained(command: string, options?: PipedOptions): Piped;
+export function spawnContained<I extends Slot, O extends Slot, E extends Slot>(
+  command: string,
+  options: TupleOptions<I, O, E>,
+): ByTuple<I, O, E>;
+export function spawnContained(command: string, options: SpawnContainedOptions): ContainedProcess;
+export function spawnContained(command: string, args?: readonly string[], options?: PipedOptions): Piped;
+export function spawnContained<I extends Slot, O extends Slot, E extends Slot>(
+  command: string,
+  args: readonly string[],
+  options: TupleOptions<I, O, E>,
+): ByTuple<I, O, E>;
+export function spawnContained(
+  command: string,
+  args: readonly string[] | undefined,
+  options?: SpawnContainedOptions,
+): ContainedProcess;
+export function spawnContained(command: string, second?: unknown, third: SpawnContainedOptions = {}): ContainedProcess {
+  const argsLeftOut = typeof second === 'object' && second !== null && !Array.isArray(second);
+  const options = argsLeftOut ? (second as SpawnContainedOptions) : third;
+  const call = checkSpawnCall(command, argsLeftOut ? [] : second, options);
+  // ChildProcess declares send() and disconnect(), which at run time only a child with an IPC channel has.
+  return admit(options, () => new ContainedChild(call, options.key) as unknown as ContainedProcess);
+}
