@@ -2,11 +2,11 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { ContainedError } from '../errors.js';
 import { native, type ProcessRecord } from '../native.js';
+import { waitUntil } from '../wait.js';
 import { BUILT, HOLDING, SHELL, sleepSeconds } from './fixtures/protocol.js';
 import { killAll } from './kill.js';
 import type { Shape } from './shapes.js';
 import { Switchboard } from './switchboard.js';
-import { waitUntil } from './wait.js';
 
 const SCRIPT = fileURLToPath(new URL('fixtures/server.js', import.meta.url));
 /** How long to look for a process that is known to exist, but changes its pid faster than the table can be read. */

@@ -2,10 +2,10 @@ import { checkDuration } from '../containment.js';
 import { invalidOption } from '../errors.js';
 import { toProcessInfo } from '../process-info.js';
 import type { ProcessInfo } from '../types.js';
+import { waitUntil } from '../wait.js';
 import { Fixture } from './fixture.js';
 import { checkOneOf, DEFAULT_SETTLE_MS, DEFAULT_START_TIMEOUT_MS } from './options.js';
 import { type Shape, shapes } from './shapes.js';
-import { waitUntil } from './wait.js';
 
 export interface HostileServerOptions {
   /** Each of its processes exits by itself after this long. Default 60000. */

@@ -1,0 +1,10 @@
+import { checkPids, look, measureCpu, select, toReport } from './look.js';
+import type { FindOptions, ServerReport } from './types.js';
+
+/** The stdio MCP servers and contained trees on this machine, as `spawn-contained ps --json` prints them. */
+export async function findServers(options: FindOptions = {}): Promise<ServerReport> {
+  const pids = checkPids(options.pids);
+  const sightings = select(look(), pids);
+  await measureCpu(sightings);
+  return toReport(sightings);
+}

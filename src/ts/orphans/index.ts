@@ -1,0 +1,14 @@
+export { findServers } from './find.js';
+export { reapOrphans } from './reap.js';
+export type {
+  FindOptions,
+  ReapedServer,
+  ReapOptions,
+  ReapReport,
+  Server,
+  ServerReport,
+  ServerStatus,
+  ServerWarning,
+  WatchOptions,
+} from './types.js';
+export { watchServers } from './watch.js';

@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { invalidOption } from '../errors.js';
+import type { ProcessRecord } from '../native.js';
+import { liveRecords } from '../process-info.js';
+import { maskedCommand, maskSecrets } from './mask.js';
+import { type FoundTree, Survey } from './survey.js';
+import { identify } from './table.js';
+import type { Server, ServerReport, ServerStatus } from './types.js';
+import { judge, type Verdict } from './verdict.js';
+
+/** A row, and the processes behind it. */
+export interface Sighting extends Pick<Verdict, 'deadTree'> {
+  tree: FoundTree;
+  server: Server;
+}
+
+/** The CPU time of each process at one moment. */
+export interface CpuSample {
+  atMs: number;
+  cpuMs: Map<string, number>;
+}
+
+const SAMPLE_MS = 100;
+/** Well under a whole core, which a spinning process does not get on a busy machine. */
+const SPINNING_PERCENT = 30;
+const RANK: Record<ServerStatus, number> = { orphaned: 0, suspected: 1, attached: 2 };
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+export function checkPids(pids: unknown): ReadonlySet<number> | undefined {
+  if (pids === undefined) return undefined;
+  if (Array.isArray(pids) && pids.every((pid) => Number.isInteger(pid) && pid > 0)) return new Set(pids);
+  throw invalidOption('pids', 'an array of positive integers', pids);
+}
+
+function describe(tree: FoundTree, { status, reason, harness }: Verdict): Server {
+  const { top, members, marker } = tree;
+  return {
+    pid: top.pid,
+    status,
+    reason,
+    command: maskedCommand(top.argv) || top.name,
+    label: marker?.label ? maskSecrets(marker.label.slice(0, 256)) : null,
+    harness: harness && { pid: harness.pid, name: harness.name && maskSecrets(harness.name.slice(0, 256)) },
+    pids: members.map(({ pid }) => pid),
+    rssBytes: sum(members.map(({ rssBytes }) => rssBytes)),
+    cpuPercent: 0,
+    startedAt: new Date(top.startedAtMs).toISOString(),
+    orphanedAt: null,
+    warnings: [],
+  };
+}
+
+function flagDuplicates(servers: Server[]): void {
+  const seen = new Map<string, Server>();
+  for (const server of servers) {
+    if (server.status !== 'attached' || !server.harness?.name) continue;
+    const key = JSON.stringify([server.harness.pid, server.command]);
+    const first = seen.get(key);
+    if (first) [first.warnings, server.warnings] = [['duplicate'], ['duplicate']];
+    else seen.set(key, server);
+  }
+}
+
+/** Every tree on the machine, without its CPU use. */
+export function look(): Sighting[] {
+  const survey = new Survey();
+  const sightings = survey.trees.map((tree) => {
+    const verdict = judge(survey, tree);
+    return { tree, server: describe(tree, verdict), deadTree: verdict.deadTree };
+  });
+  flagDuplicates(sightings.filter(({ tree }) => tree.likeness).map(({ server }) => server));
+  return sightings.sort(({ server: a }, { server: b }) => RANK[a.status] - RANK[b.status] || b.rssBytes - a.rssBytes);
+}
+
+export function select(sightings: Sighting[], pids: ReadonlySet<number> | undefined): Sighting[] {
+  return pids ? sightings.filter(({ server }) => server.pids.some((pid) => pids.has(pid))) : sightings;
+}
+
+function sample(sightings: Sighting[]): CpuSample {
+  const records = liveRecords(sightings.flatMap(({ tree }) => tree.members));
+  return { atMs: performance.now(), cpuMs: new Map(records.map((record) => [identify(record), record.cpuMs])) };
+}
+
+/** Fills in the CPU use since an earlier sample, or else over a short one. */
+export async function measureCpu(sightings: Sighting[], earlier?: CpuSample): Promise<CpuSample> {
+  const before = earlier ?? sample(sightings);
+  if (!earlier && sightings.length > 0) await sleep(SAMPLE_MS);
+  const after = sample(sightings);
+  const usedMs = (member: ProcessRecord): number => {
+    const now = after.cpuMs.get(identify(member));
+    return now === undefined ? 0 : now - (before.cpuMs.get(identify(member)) ?? now);
+  };
+  for (const { tree, server } of sightings) {
+    server.cpuPercent = Math.round((100 * sum(tree.members.map(usedMs))) / (after.atMs - before.atMs));
+    if (server.status === 'orphaned' && server.cpuPercent >= SPINNING_PERCENT) server.warnings.push('spinning');
+  }
+  return after;
+}
+
+export function toReport(sightings: Sighting[]): ServerReport {
+  const servers = sightings.map(({ server }) => server);
+  const orphans = servers.filter(({ status }) => status === 'orphaned');
+  return {
+    schemaVersion: 1,
+    totals: {
+      servers: servers.length,
+      orphaned: orphans.length,
+      suspected: servers.filter(({ status }) => status === 'suspected').length,
+      rssBytes: sum(servers.map(({ rssBytes }) => rssBytes)),
+      orphanedRssBytes: sum(orphans.map(({ rssBytes }) => rssBytes)),
+    },
+    servers,
+  };
+}

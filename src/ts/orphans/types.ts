@@ -1,0 +1,72 @@
+/** `'orphaned'` rests on proof, `'suspected'` on a name and a missing parent. See docs/orphans.md. */
+export type ServerStatus = 'orphaned' | 'suspected' | 'attached';
+
+export type ServerWarning = 'duplicate' | 'spinning' | 'growing';
+
+/** One process tree. Its strings come from other processes: escape them before printing. */
+export interface Server {
+  /** The top of the tree. */
+  pid: number;
+  status: ServerStatus;
+  /** Why it has that status, in words that may change between releases. */
+  reason: string;
+  /** The top's command line, with what looks like a secret masked. At most 4096 characters. */
+  command: string;
+  /** The `label` that it was spawned with. */
+  label: string | null;
+  /** Who runs it, or did. The name is null if the harness was gone before the first look. */
+  harness: { pid: number; name: string | null } | null;
+  /** Every process in the tree. */
+  pids: number[];
+  /** The resident memory of those processes, added up. */
+  rssBytes: number;
+  /** Their CPU use just now. 100 is one core. */
+  cpuPercent: number;
+  /** An ISO 8601 time. */
+  startedAt: string;
+  /** When a watch saw it lose its harness. Null if it has not, or if that was before the first look. */
+  orphanedAt: string | null;
+  warnings: ServerWarning[];
+}
+
+export interface ServerReport {
+  schemaVersion: 1;
+  totals: { servers: number; orphaned: number; suspected: number; rssBytes: number; orphanedRssBytes: number };
+  /** Orphans first, then suspects, each by memory. */
+  servers: Server[];
+}
+
+export interface FindOptions {
+  /** Only the trees that hold one of these processes. */
+  pids?: readonly number[] | undefined;
+}
+
+export interface WatchOptions extends FindOptions {
+  /** The pause between two looks. Default 2000. */
+  intervalMs?: number | undefined;
+  /** An idle server is `'growing'` once its memory has grown by this much. Default 64 MiB. */
+  growthBytes?: number | undefined;
+  /** It must also have grown by this factor. Default 1.5. */
+  growthRatio?: number | undefined;
+  /** Both within this time. Default 600000. */
+  growthWindowMs?: number | undefined;
+  /** Ends the watch. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface ReapOptions extends FindOptions {
+  /** How long orphans get between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. Default 2000. Unused on Windows. */
+  termGraceMs?: number | undefined;
+}
+
+export interface ReapedServer extends Server {
+  /** The last signal that the tree needed. */
+  endedBy: 'term' | 'kill';
+  /** The pids of members that could not be ended, such as another user's. */
+  survivors: number[];
+}
+
+export interface ReapReport {
+  schemaVersion: 1;
+  servers: ReapedServer[];
+}

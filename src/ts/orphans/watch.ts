@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { checkDuration } from '../containment.js';
+import { invalidOption } from '../errors.js';
+import { GrowthHistory, type GrowthLimits } from './growth.js';
+import { type CpuSample, checkPids, look, measureCpu, type Sighting, select, toReport } from './look.js';
+import { identify } from './table.js';
+import type { Server, ServerReport, WatchOptions } from './types.js';
+
+/** What only an earlier look can tell about a tree. */
+interface Memory {
+  harness: Server['harness'];
+  wasAttached: boolean;
+  orphanedAt: string | null;
+  growth: GrowthHistory;
+}
+
+function checkAtLeast(name: string, value: unknown, least: number, fallback: number): number {
+  if (value === undefined) return fallback;
+  if (typeof value === 'number' && Number.isFinite(value) && value >= least) return value;
+  throw invalidOption(name, `a number that is at least ${least}`, value);
+}
+
+/** Brings the memories to bear, and returns them by member: a tree's top changes when its launcher dies. */
+function remember(sightings: Sighting[], memories: Map<string, Memory>, limits: GrowthLimits): Map<string, Memory> {
+  const next = new Map<string, Memory>();
+  const taken = new Set<Memory>();
+  for (const { tree, server } of sightings) {
+    const ids = tree.members.map(identify);
+    const known = ids.map((id) => memories.get(id)).find(Boolean);
+    const growth = known && !taken.has(known) ? known.growth : new GrowthHistory(limits); // A tree can split.
+    const memory: Memory = { harness: null, wasAttached: false, orphanedAt: null, ...known, growth };
+    if (known) taken.add(known);
+
+    if (server.harness?.name && (server.status === 'attached' || !memory.harness)) memory.harness = server.harness;
+    if (server.status === 'attached') [memory.wasAttached, memory.orphanedAt] = [true, null];
+    else if (memory.wasAttached) memory.orphanedAt ??= new Date().toISOString();
+    server.harness = memory.harness ?? server.harness;
+    server.orphanedAt = memory.orphanedAt;
+    const { rssBytes, cpuPercent } = server;
+    if (memory.growth.add({ atMs: performance.now(), rssBytes, cpuPercent })) server.warnings.push('growing');
+    for (const id of ids) next.set(id, memory);
+  }
+  return next;
+}
+
+/** Reports as `findServers()` does, again and again, adding what only a watch can know. */
+export async function* watchServers(options: WatchOptions = {}): AsyncGenerator<ServerReport, void, void> {
+  const { signal } = options;
+  const pids = checkPids(options.pids);
+  const intervalMs = checkDuration('intervalMs', checkAtLeast('intervalMs', options.intervalMs, 50, 2000), 0);
+  const limits = {
+    bytes: checkAtLeast('growthBytes', options.growthBytes, 0, 64 * 2 ** 20),
+    ratio: checkAtLeast('growthRatio', options.growthRatio, 1, 1.5),
+    windowMs: checkAtLeast('growthWindowMs', options.growthWindowMs, 1, 600_000),
+  };
+  let memories = new Map<string, Memory>();
+  let sample: CpuSample | undefined;
+  while (!signal?.aborted) {
+    const all = look();
+    // A chosen tree stays in view after the process that it was chosen by has gone.
+    const chosen = new Set(select(all, pids));
+    const sightings = all.filter((one) => chosen.has(one) || one.tree.members.some((m) => memories.has(identify(m))));
+    sample = await measureCpu(sightings, sample);
+    memories = remember(sightings, memories, limits);
+    yield toReport(sightings);
+    await sleep(intervalMs, undefined, { signal }).catch(() => {}); // It rejects only on the abort.
+  }
+}
