@@ -1,5 +1,5 @@
 // Cross-builds for Windows with zig. gyp cannot do that, so this reads its variables and calls the compiler itself.
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { output, root, run } from '../toolchain.js';
@@ -37,12 +37,6 @@ function readTargets() {
     ]),
     keeper: describe('spawn-contained-keeper', variables.windows_keeper_sources, []),
   };
-}
-
-/** Every source file, and flags that compile any of them. */
-export function windowsSources() {
-  const { addon, keeper } = readTargets();
-  return { files: [...new Set([...addon.files, ...keeper.files])], flags: addon.flags };
 }
 
 /**
