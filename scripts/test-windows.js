@@ -17,8 +17,12 @@ await main(async () => {
     await stageProject(project);
     const folders = { [windowsNode()]: 'node', [project]: 'project', [await windowsModules()]: 'project/node_modules' };
     const vitest = ['C:\\node\\node.exe', 'node_modules/vitest/vitest.mjs', 'run', '--no-cache'];
-    // The last one lets a test skip what Wine fakes.
-    const env = { WINEPATH: 'C:\\node', NO_COLOR: '1', SPAWN_CONTAINED_TEST_WINE: '1' };
+    const env = {
+      WINEPATH: 'C:\\node',
+      NO_COLOR: '1',
+      SPAWN_CONTAINED_TEST_WINE: '1',
+      SPAWN_CONTAINED_TEST_PROBE: 'C:\\project\\probe.exe',
+    };
     process.exitCode = await runInWine([...vitest, ...process.argv.slice(2)], {
       scratch,
       folders,

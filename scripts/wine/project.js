@@ -36,5 +36,8 @@ export async function windowsModules() {
 export async function stageProject(folder) {
   cpSync(root, folder, { recursive: true, filter: (file) => !NOT_SOURCES.includes(relative(root, file)) });
   run('npx', ['--no', '--', 'tsc', '--noCheck', '--outDir', join(folder, 'dist')]);
-  await buildWindows({ arch: 'x64', outDir: join(folder, 'prebuilds', 'win32-x64'), zig: findZig() });
+  const zig = findZig();
+  await buildWindows({ arch: 'x64', outDir: join(folder, 'prebuilds', 'win32-x64'), zig });
+  const probe = ['test/windows/fixtures/probe.c', '-lntdll', '-o', join(folder, 'probe.exe')];
+  run(zig, ['cc', '-target', 'x86_64-windows-gnu', '-Os', '-s', '-Wall', '-Werror', ...probe]);
 }

@@ -1,0 +1,24 @@
+import { fileURLToPath } from 'node:url';
+import { describe, expect, test } from 'vitest';
+import { node, run } from '../support/index.js';
+import { probe } from './support.js';
+
+const fixture = fileURLToPath(new URL('fixtures/cycles.js', import.meta.url));
+/** The system's thread pool grows and shrinks by itself. A leak of one for each round would be far over this. */
+const SLACK = 4;
+
+describe.runIf(probe)('handles and threads', { timeout: 600_000 }, () => {
+  test.each([
+    ['cycles', 100],
+    ['trees', 50],
+    ['workers', 20],
+  ])('return to their baseline after %s: %d', async (load, size) => {
+    const { code, stdout, stderr } = await run(node, [fixture, load, String(size)]);
+    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    const { before, peak, after, left } = JSON.parse(stdout);
+    expect(left).toEqual([]);
+    expect(after.handles).toBeLessThanOrEqual(before.handles + SLACK);
+    expect((peak ?? after).threads).toBeLessThanOrEqual(before.threads + SLACK);
+    if (peak) expect(peak.handles).toBeGreaterThan(before.handles + size);
+  });
+});

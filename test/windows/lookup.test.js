@@ -1,0 +1,50 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { node, tempDir, windows } from '../support/index.js';
+import { contained, writeBatch } from './support.js';
+
+const printed = async (command, options) => (await contained(command, [], options)).stdout.trim();
+
+describe.runIf(windows)('finding the command', () => {
+  test('the first folder of PATH wins, and within it the first extension of PATHEXT', async () => {
+    const [first, second] = [join(tempDir(), 'a b;é'), tempDir()];
+    writeBatch(first, 'tool.bat', 'echo first bat');
+    writeBatch(first, 'tool.cmd', 'echo first cmd');
+    writeBatch(second, 'tool.bat', 'echo second bat');
+    const Path = `;C:\\missing;"${first}";${second}`;
+    expect(await printed('tool', { env: { Path, PATHEXT: '.BAT;.CMD' } })).toBe('first bat');
+    expect(await printed('tool', { env: { Path, PATHEXT: '.JS;.CMD;.BAT' } })).toBe('first cmd');
+    expect(await printed('TOOL.CMD', { env: { Path, PATHEXT: '.EXE' } })).toBe('first cmd');
+  });
+
+  test('a script for sh and a folder of the same name are passed over', async () => {
+    const PATH = tempDir();
+    writeFileSync(join(PATH, 'tool.v2'), '#!/bin/sh\n');
+    mkdirSync(join(PATH, 'tool.v2.exe'));
+    writeBatch(PATH, 'tool.v2.cmd', 'echo found');
+    expect(await printed('tool.v2', { env: { PATH } })).toBe('found');
+  });
+
+  test('the working directory counts only for a path', async () => {
+    const cwd = tempDir();
+    writeBatch(cwd, 'tool.cmd', 'echo found');
+    await expect(printed('tool', { cwd })).rejects.toMatchObject({ code: 'ENOENT', syscall: 'spawn tool' });
+    for (const path of ['./tool', '.\\tool.cmd', join(cwd, 'tool').slice(2), `${cwd.slice(0, 2)}tool`]) {
+      expect(await printed(path, { cwd })).toBe('found');
+    }
+  });
+
+  test.each(['a&b', '%OS%', 'a^b', '!OS!', "(x86) it's"])('a batch file runs from a folder named %s', async (name) => {
+    expect(await printed(writeBatch(join(tempDir(), name), 'tool.cmd', 'echo found'))).toBe('found');
+  });
+
+  test('a batch file gives its exit code, whatever ComSpec is', async () => {
+    const tool = writeBatch(tempDir(), 'tool.cmd', 'exit /b 7');
+    expect(await contained(tool, [], { env: { ComSpec: node } })).toMatchObject({ code: 7 });
+  });
+
+  test('npx needs no extension and no shell', async () => {
+    expect((await contained('npx', ['--version'])).stdout).toMatch(/^\d+\.\d+\.\d+\s*$/m);
+  });
+});

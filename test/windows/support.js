@@ -1,0 +1,26 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { spawnContained } from 'spawn-contained';
+import { node, outcome } from '../support/index.js';
+
+/** fixtures/probe.c, where `npm run test:windows` has built it. */
+export const probe = process.env.SPAWN_CONTAINED_TEST_PROBE;
+export const wine = process.env.SPAWN_CONTAINED_TEST_WINE === '1';
+
+export function contained(command, args, options) {
+  return outcome(spawnContained(command, args, options));
+}
+
+export function writeBatch(folder, name, ...lines) {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, name), ['@echo off', ...lines, ''].join('\r\n'));
+  return join(folder, name);
+}
+
+/** A script that prints its arguments as JSON, and a .cmd file that passes its own on as npm's do. */
+export function writeEcho(folder) {
+  const shim = writeBatch(folder, 'echo-args.cmd', `"${node}" "%~dp0echo-args.cjs" %*`);
+  const script = join(folder, 'echo-args.cjs');
+  writeFileSync(script, 'console.log(JSON.stringify(process.argv.slice(2)))');
+  return { shim, script };
+}
