@@ -19,13 +19,12 @@ function readGyp(file) {
 function readTargets() {
   const binding = readGyp('binding.gyp');
   const { variables } = readGyp(GYPI);
-  const expand = (item) => (item.startsWith('<@(') ? binding.variables[item.slice(3, -1)] : item);
   const describe = (name, ownSources, flags) => {
     const target = binding.targets.find(({ target_name }) => target_name === name);
     const added = [...variables.windows_sources, ...ownSources].map((file) => join(dirname(GYPI), file));
     const defines = [...variables.windows_defines, ...(target.defines ?? [])].map((define) => `-D${define}`);
     return {
-      files: [...target.sources.flatMap(expand), ...added],
+      files: [...binding.target_defaults.sources, ...(target.sources ?? []), ...added],
       flags: ['-std=c++17', '-Isrc/native', ...defines, ...flags],
     };
   };

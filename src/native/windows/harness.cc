@@ -13,30 +13,42 @@ constexpr DWORD kProbeIntervalMs = 100;
 constexpr DWORD kProbeTimeoutMs = 250;
 constexpr int kMostLaunchers = 64;
 
-// Launchers such as npx pass their stdin on, so the harness is the nearest ancestor with another. Where the chain is
-// broken or unreadable we watch nobody: a launcher may exit without anything being wrong.
-Handle open_harness(HANDLE own_stdin) {
+bool is_pipe(DWORD which) { return GetFileType(GetStdHandle(which)) == FILE_TYPE_PIPE; }
+
+// A launcher such as npx hands us its own pipes. A console, a file or NUL alone tells nothing, since unrelated
+// processes share those. Nothing if the process cannot be read.
+std::optional<bool> is_launcher(int pid) {
+  std::vector<DWORD> telling{STD_INPUT_HANDLE};
+  if (!is_pipe(STD_INPUT_HANDLE)) telling.push_back(STD_OUTPUT_HANDLE);
+  if (!is_pipe(telling.back())) return false;
+  for (const DWORD which : telling) {
+    const std::optional<Handle> theirs = copy_standard_handle(pid, which);
+    if (!theirs) return std::nullopt;
+    if (!*theirs || !same_object(theirs->get(), GetStdHandle(which))) return false;
+  }
+  return true;
+}
+
+// The nearest ancestor that is no launcher. Where the chain is broken or unreadable we watch nobody, because a launcher
+// may exit without anything being wrong.
+Handle open_harness() {
   std::optional<Process> process = read_process(own_process().pid);
   for (int depth = 0; process && depth < kMostLaunchers; ++depth) {
     process = read_parent(*process);
     if (!process) break;
-    Handle ancestor = open_process(process->id);
-    const std::optional<Handle> its_stdin = copy_stdin_of(process->id.pid);
-    if (!ancestor || !its_stdin) break;
-    const bool shared = *its_stdin ? same_object(its_stdin->get(), own_stdin) : own_stdin == nullptr;
-    if (!shared) return ancestor;
+    const std::optional<bool> launcher = is_launcher(process->id.pid);
+    if (!launcher) break;
+    if (!*launcher) return open_process(process->id);
   }
   return nullptr;
 }
 
 }  // namespace
 
-HarnessWatch::HarnessWatch() {
-  HANDLE standard = GetStdHandle(STD_INPUT_HANDLE);
-  Handle input = standard == INVALID_HANDLE_VALUE ? nullptr : duplicate(GetCurrentProcess(), standard);
-  harness_ = open_harness(input.get());
-  if (!input || GetFileType(input.get()) != FILE_TYPE_PIPE) return;
-  stdin_ = std::move(input);
+HarnessWatch::HarnessWatch() : harness_(open_harness()) {
+  if (!is_pipe(STD_INPUT_HANDLE)) return;
+  stdin_ = duplicate(GetCurrentProcess(), GetStdHandle(STD_INPUT_HANDLE));
+  if (!stdin_) throw_last_error("DuplicateHandle");
   // A probe that is stuck behind the server's read returns with it, which a hang-up brings about.
   hang_up_ = start_thread([pipe = stdin_] {
     while (probe_pipe(pipe.get()) != PipeStatus::kHungUp) Sleep(kProbeIntervalMs);

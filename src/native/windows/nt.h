@@ -67,7 +67,8 @@ inline constexpr size_t kPebParametersOffset = 0x20;
 struct ProcessParameters {
   BYTE unused1[32];
   HANDLE standard_input;
-  BYTE unused2[72];
+  HANDLE standard_output;
+  BYTE unused2[64];
   String command_line;
   const wchar_t* environment;
 };

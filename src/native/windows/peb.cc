@@ -65,12 +65,13 @@ std::vector<std::string> read_environment(int pid) {
   return {};
 }
 
-std::optional<Handle> copy_stdin_of(int pid) {
+std::optional<Handle> copy_standard_handle(int pid, DWORD which) {
   const Parameters parameters(pid, PROCESS_DUP_HANDLE);
   if (!parameters) return std::nullopt;
+  HANDLE handle = which == STD_INPUT_HANDLE ? parameters->standard_input : parameters->standard_output;
   // Negative values are pseudo-handles: INVALID_HANDLE_VALUE would copy the process itself.
-  if (reinterpret_cast<intptr_t>(parameters->standard_input) <= 0) return Handle();
-  Handle copy = duplicate(parameters.process(), parameters->standard_input);
+  if (reinterpret_cast<intptr_t>(handle) <= 0) return Handle();
+  Handle copy = duplicate(parameters.process(), handle);
   if (!copy) return std::nullopt;
   return copy;
 }

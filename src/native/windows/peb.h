@@ -7,7 +7,8 @@
 
 namespace contained {
 
-// A copy of the process's stdin handle, which is empty if it has none. Nothing if the process cannot be read.
-std::optional<Handle> copy_stdin_of(int pid);
+// A copy of the process's STD_INPUT_HANDLE or STD_OUTPUT_HANDLE, which is empty if it has none. Nothing if the process
+// cannot be read.
+std::optional<Handle> copy_standard_handle(int pid, DWORD which);
 
 }  // namespace contained

@@ -22,7 +22,7 @@ std::vector<StdinPeer> read_stdin_peers(const std::vector<int>& pids) {
   std::vector<StdinPeer> peers(pids.size());
   std::vector<std::pair<size_t, PipeProbe>> probes;
   for (size_t i = 0; i < pids.size(); ++i) {
-    const std::optional<Handle> input = copy_stdin_of(pids[i]);
+    const std::optional<Handle> input = copy_standard_handle(pids[i], STD_INPUT_HANDLE);
     if (!input) continue;
     if (GetFileType(input->get()) == FILE_TYPE_PIPE) {
       probes.emplace_back(i, PipeProbe(input->get()));
