@@ -1,15 +1,22 @@
-// Runs after `npm run build` on `npm ci`, `npm pack` and an install from a git URL. It puts this machine's build where
-// the tarball takes it from, so that the tarball works here with no install script. A real prebuild is left alone.
+// Builds the checkout for `npm ci`, `npm pack` and an install from a git URL. It runs as "postprepare" and "prepack":
+// npm counts a "prepare" script in a tarball as an install script, and warns whoever installs it.
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { binariesOf } from './prebuilds/targets.js';
-import { root } from './toolchain.js';
+import { main, root, run } from './toolchain.js';
 
-const target = `${process.platform}-${process.arch}`;
-const folder = join(root, 'prebuilds', target);
-const { addons, keeper } = binariesOf(target);
+// Callers read the tarball's name from the stdout of `npm pack`.
+const npm = (args) => run(`npm ${args}`, [], { shell: true, stdio: ['ignore', 2, 2] });
 
-if (!addons.some((name) => existsSync(join(folder, name)))) {
+await main(() => {
+  if (!existsSync(join(root, 'node_modules'))) npm('ci --ignore-scripts --include=dev --no-dry-run');
+  npm('run build');
+
+  // Without a real prebuild, this machine's build takes its place, so that the tarball works here.
+  const target = `${process.platform}-${process.arch}`;
+  const folder = join(root, 'prebuilds', target);
+  const { addons, keeper } = binariesOf(target);
+  if (addons.some((name) => existsSync(join(folder, name)))) return;
   cpSync(join(root, 'build/Release/spawn_contained.node'), join(folder, 'local.node'));
   cpSync(join(root, 'build/Release', keeper), join(folder, keeper));
-}
+});
