@@ -28,7 +28,7 @@ function explain(error: NativeError): Error {
       { cause: error },
     );
   }
-  if (/^(\/proc|prctl|fcntl|setsid|signalfd|sigprocmask|kqueue|kevent)/.test(call)) {
+  if (/^(\/proc|prctl|fcntl|setsid|signalfd|sigprocmask|kqueue|kevent|proc_pidinfo)/.test(call)) {
     const remedy = call === '/proc' ? "Mount this PID namespace's own /proc" : 'Allow that call in the sandbox';
     return new ContainedError(
       'ERR_CONTAINED_SETUP_FAILED',

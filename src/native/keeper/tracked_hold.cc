@@ -57,7 +57,10 @@ class TrackedHold : public Hold {
     return status;
   }
 
-  int idle_interval_ms() const override { return blind_ || behind_ ? kBlindIntervalMs : kForever; }
+  int idle_interval_ms() const override {
+    const bool root_exiting = root_running_ && watched_.count(rules_.root) == 0;
+    return blind_ || behind_ || root_exiting ? kBlindIntervalMs : kForever;
+  }
 
   std::vector<Process> members() override {
     behind_ = rescan() || behind_;
@@ -77,6 +80,7 @@ class TrackedHold : public Hold {
     for (const Process& member : members_) {
       if (signal_process(member.id, SIGKILL) == Delivery::kSent) note_signalled(member.id.pid);
     }
+    if (root_running_) ::kill(rules_.root.pid, SIGKILL);
     if (rules_.root_is_pinned) kill_root_group();
   }
 

@@ -8,13 +8,10 @@ namespace {
 // What the members found so far prove about other processes.
 class Evidence {
  public:
-  Evidence(const TrackerRules& rules, const Membership& before) : rules_(rules), starts_(before.departed) {
+  Evidence(const TrackerRules& rules, const Membership& before) : rules_(rules), known_(before.departed) {
     known_.insert(rules.root);
-    starts_.insert(rules.root.start);
-    for (const Process& member : before.members) {
-      known_.insert(member.id);
-      starts_.insert(member.id.start);
-    }
+    for (const Process& member : before.members) known_.insert(member.id);
+    for (const ProcessId& id : known_) starts_.insert(id.start);
   }
 
   bool proves(const Sighting& sighting) const {
@@ -52,7 +49,7 @@ class Evidence {
 Membership track(const TrackerRules& rules, const Membership& before, const std::vector<Sighting>& snapshot) {
   Evidence evidence(rules, before);
   Membership after;
-  for (const Process& member : before.members) after.departed.insert(member.id.start);
+  for (const Process& member : before.members) after.departed.insert(member.id);
   std::vector<bool> claimed(snapshot.size());
   for (bool grew = true; grew;) {
     grew = false;
@@ -61,7 +58,7 @@ Membership track(const TrackerRules& rules, const Membership& before, const std:
       claimed[i] = grew = true;
       evidence.add(snapshot[i]);
       after.members.push_back(snapshot[i].process);
-      after.departed.erase(snapshot[i].process.id.start);
+      after.departed.erase(snapshot[i].process.id);
     }
   }
   return after;

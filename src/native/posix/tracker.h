@@ -2,7 +2,6 @@
 // Every rule is a proof: a process for which there is none is left alone.
 #pragma once
 
-#include <cstdint>
 #include <set>
 #include <vector>
 
@@ -31,8 +30,8 @@ struct TrackerRules {
 
 struct Membership {
   std::vector<Process> members;  // zombies included
-  // The `start` of members that the latest snapshot missed for the first time: it may have missed their children too.
-  std::set<uint64_t> departed;
+  // Members that the latest snapshot was the first to miss. It may have missed their last children too.
+  std::set<ProcessId> departed;
 };
 
 Membership track(const TrackerRules& rules, const Membership& before, const std::vector<Sighting>& snapshot);

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { parseArgs } from 'node:util';
 import { containCommand } from '../contain-command.js';
+import { environmentPairs } from '../environment.js';
 import { ContainedError } from '../errors.js';
 import type { NativeError } from '../native.js';
 import { posix } from '../posix/native.js';
@@ -69,8 +70,11 @@ export async function main(args: string[]): Promise<number> {
   const wrapper = containCommand({ command: words[0] as string, args: words.slice(1) }, containment);
   if (process.platform === 'win32') return runBehind(wrapper.command, wrapper.args);
   try {
-    // The environment as it was given to us, since Node has removed the IPC variables from process.env.
-    return posix().replaceProcess([wrapper.command, ...wrapper.args], posix().readEnvironment(process.pid));
+    // Node has taken these out of process.env, in the belief that the IPC channel is meant for it.
+    const channel = posix()
+      .readEnvironment(process.pid)
+      .filter((pair) => pair.startsWith('NODE_CHANNEL_'));
+    return posix().replaceProcess([wrapper.command, ...wrapper.args], [...environmentPairs(undefined), ...channel]);
   } catch (cause) {
     if (cause instanceof ContainedError) throw cause;
     const message = `${wrapper.command} would not run (${(cause as NativeError).message}). Reinstall the package.`;
