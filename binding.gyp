@@ -69,6 +69,7 @@
         "src/native/addon/addon.cc",
         "src/native/addon/guard.cc",
         "src/native/addon/processes.cc",
+        "src/native/addon/stdin_peer.cc",
       ],
       "conditions": [
         ["OS!='win'", {
@@ -79,7 +80,8 @@
             "src/native/posix/replace.cc",
           ],
         }],
-        ["OS=='linux'", {"libraries": ["-ldl"]}],
+        ["OS=='linux'", {"sources": ["src/native/linux/stdin_peer.cc"], "libraries": ["-ldl"]}],
+        ["OS=='mac'", {"sources": ["src/native/darwin/stdin_peer.cc"]}],
       ],
     },
     {

@@ -20,6 +20,9 @@ export const quick = { stdinGraceMs: 100, termGraceMs: 100 };
 /** Longer than any test may take, to prove that a wait ends early. */
 export const endless = { stdinGraceMs: 600_000, termGraceMs: 600_000 };
 
+/** Runs the macOS tracker in place of the subreaper. */
+export const trackerOnly = { [Symbol.for('spawn-contained.trackerOnly')]: true };
+
 /** Arguments for Node to run this code, and to exit after a minute at the latest. */
 export function script(code) {
   return ['-e', `setTimeout(() => process.exit(99), 60000).unref(); ${code}`];
@@ -27,6 +30,14 @@ export function script(code) {
 
 /** Code that keeps a script running until it self-destructs. */
 export const idle = 'setInterval(() => {}, 1000);';
+
+/** Code that starts a detached `helper`, which runs `code` and prints nothing, and prints its pid once it is ready. */
+export function startsHelper(code = '', stdio = "'ignore'") {
+  const args = JSON.stringify(script(`${code} process.send(0, () => process.disconnect()); ${idle}`));
+  return `const helper = require('child_process').spawn(process.execPath, ${args},
+      { detached: true, stdio: [${stdio}, ${stdio}, ${stdio}, 'ipc'] });
+    helper.on('message', () => console.log(helper.pid));`;
+}
 
 export function record(pid) {
   return native().listProcesses([pid])[0];
@@ -95,4 +106,14 @@ export function start(command, args, options) {
 
 export function run(command, args, options) {
   return outcome(start(command, args, options));
+}
+
+/** What a call throws. */
+export function thrownBy(call) {
+  try {
+    call();
+  } catch (error) {
+    return error;
+  }
+  throw new Error('The call did not throw');
 }

@@ -51,6 +51,7 @@ static Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   contained::addon::keep_addon_loaded();
   contained::addon::export_processes(env, exports);
   contained::addon::export_guard(env, exports);
+  contained::addon::export_stdin_peer(env, exports);
   contained::addon::export_platform(env, exports);
   return exports;
 }

@@ -13,6 +13,7 @@ namespace contained::addon {
 
 void export_processes(Napi::Env env, Napi::Object exports);
 void export_guard(Napi::Env env, Napi::Object exports);
+void export_stdin_peer(Napi::Env env, Napi::Object exports);
 
 // POSIX and Windows each define these three.
 void export_platform(Napi::Env env, Napi::Object exports);

@@ -1,0 +1,58 @@
+import { ContainedError, capabilities, spawnContained } from 'spawn-contained';
+import { expect, test } from 'vitest';
+import { childrenOf, linux, node, outcome, record, script, thrownBy, windows } from './support/index.js';
+
+test.each([
+  [{ stdinGraceMs: -1 }, /stdinGraceMs must be .* Received -1/],
+  [{ termGraceMs: Number.NaN }, /termGraceMs/],
+  [{ termGraceMs: 2 ** 31 }, /from 0 to 2147483647/],
+  [{ stdinGraceMs: '5' }, /Received '5'/],
+  [{ onRootExit: 'stay' }, /"close" or "keep"/],
+  [{ daemons: true }, /"kill" or "spare"/],
+  [{ isolation: 'vm' }, /"default" or "namespace"/],
+  [{ shareTerminal: 1 }, /shareTerminal/],
+  [{ label: 'x'.repeat(257) }, /at most 256/],
+  [{ label: '\0\x1b[2J' }, /\\x1B\[2J/],
+  [{ scope: {} }, /a Scope/],
+  [{ key: 1 }, /key must be a string/],
+  ...(linux ? [[{ isolation: 'namespace', daemons: 'spare' }, /nothing can outlive/]] : []),
+])('%o is refused, and nothing starts', (options, message) => {
+  const error = thrownBy(() => spawnContained(node, script(''), options));
+  expect(error).toBeInstanceOf(ContainedError);
+  expect(error).toMatchObject({ code: 'ERR_CONTAINED_INVALID_OPTION', message: expect.stringMatching(message) });
+  if (!windows) expect(childrenOf(process.pid)).toEqual([]);
+});
+
+test.each([
+  [{ detached: true }, "daemons: 'spare'"],
+  [{ stdio: ['pipe', 'pipe', 'pipe', 'ipc'] }, 'containCommand()'],
+  [{ stdio: 'ipc' }, 'containCommand()'],
+])('%o names its alternative', (options, alternative) => {
+  expect(thrownBy(() => spawnContained(node, options))).toMatchObject({
+    code: 'ERR_CONTAINED_UNSUPPORTED_OPTION',
+    message: expect.stringContaining(alternative),
+  });
+});
+
+test.skipIf(linux)('a namespace is refused rather than quietly left out', () => {
+  expect(thrownBy(() => spawnContained(node, { isolation: 'namespace' })).code).toBe('ERR_CONTAINED_ISOLATION_REFUSED');
+});
+
+test('the root gets one marker, which names its owner and label', async () => {
+  const env = { ...process.env, SPAWN_CONTAINED: 'of an outer tree' };
+  const child = spawnContained(node, script('console.log(process.env.SPAWN_CONTAINED)'), { env, label: 'a:b é' });
+  const { start } = record(process.pid);
+  expect(child.label).toBe('a:b é');
+  expect((await outcome(child)).stdout).toMatch(new RegExp(`^1:[^:]+:${process.pid}:${start}:\\d+:kill:a:b é\n$`));
+});
+
+test('capabilities() names the guarantee that a tree gets, and gives a reason for each', async () => {
+  const { guarantee, guarantees } = capabilities();
+  const child = spawnContained(node, script(''));
+  expect(guarantee).toBe({ linux: 'keeper', darwin: 'tracked', win32: 'kernel' }[process.platform]);
+  expect(child.guarantee).toBe(guarantee);
+  expect(guarantees[guarantee].available).toBe(true);
+  expect(Object.keys(guarantees)).toEqual(['kernel', 'keeper', 'tracked']);
+  for (const { reason } of Object.values(guarantees)) expect(reason).toMatch(/\w+ \w+/);
+  await child.closed;
+});
