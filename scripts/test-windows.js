@@ -21,7 +21,7 @@ await main(async () => {
       WINEPATH: 'C:\\node',
       NO_COLOR: '1',
       SPAWN_CONTAINED_TEST_WINE: '1',
-      SPAWN_CONTAINED_TEST_PROBE: 'C:\\project\\probe.exe',
+      SPAWN_CONTAINED_TEST_PROBE: 'C:\\project\\prebuilds\\win32-x64\\probe.exe',
     };
     process.exitCode = await runInWine([...vitest, ...process.argv.slice(2)], {
       scratch,

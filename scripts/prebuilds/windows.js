@@ -1,11 +1,9 @@
 // Cross-builds for Windows with zig. gyp cannot do that, so this reads its variables and calls the compiler itself.
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import napiHeaders from 'node-api-headers';
 import { output, root, run } from '../toolchain.js';
 
-const require = createRequire(import.meta.url);
-const napiHeaders = require('node-api-headers');
 const GYPI = 'src/native/windows/windows.gypi';
 const TRIPLES = { x64: 'x86_64-windows-gnu', arm64: 'aarch64-windows-gnu' };
 
@@ -15,26 +13,22 @@ function readGyp(file) {
   return JSON.parse(output('python3', ['-c', toJson, file]));
 }
 
-/** The sources and preprocessor flags of each target: what binding.gyp gives every OS, and what the gypi adds. */
+/**
+ * The sources of each target: what binding.gyp gives every OS, and what the gypi adds. One set of flags serves both,
+ * so that zig compiles their shared files once.
+ */
 function readTargets() {
-  const binding = readGyp('binding.gyp');
+  const { target_defaults, targets } = readGyp('binding.gyp');
   const { variables } = readGyp(GYPI);
-  const describe = (name, ownSources, flags) => {
-    const target = binding.targets.find(({ target_name }) => target_name === name);
-    const added = [...variables.windows_sources, ...ownSources].map((file) => join(dirname(GYPI), file));
-    const defines = [...variables.windows_defines, ...(target.defines ?? [])].map((define) => `-D${define}`);
-    return {
-      files: [...binding.target_defaults.sources, ...(target.sources ?? []), ...added],
-      flags: ['-std=c++17', '-Isrc/native', ...defines, ...flags],
-    };
-  };
-  const headers = [napiHeaders.include_dir, dirname(require.resolve('node-addon-api'))];
+  const addon = targets.find(({ target_name }) => target_name === 'spawn_contained');
+  const inGypi = (files) => files.map((file) => join(dirname(GYPI), file));
+  const shared = [...target_defaults.sources, ...inGypi(variables.windows_sources)];
+  const defines = [...variables.windows_defines, ...addon.defines, 'NAPI_EXTERN='].map((define) => `-D${define}`);
+  const headers = ['node_modules/node-api-headers/include', 'node_modules/node-addon-api'];
   return {
-    addon: describe('spawn_contained', variables.windows_addon_sources, [
-      '-DNAPI_EXTERN=',
-      ...headers.flatMap((folder) => ['-isystem', folder]),
-    ]),
-    keeper: describe('spawn-contained-keeper', variables.windows_keeper_sources, []),
+    addon: [...shared, ...addon.sources, ...inGypi(variables.windows_addon_sources)],
+    keeper: [...shared, ...inGypi(variables.windows_keeper_sources)],
+    flags: ['-std=c++17', '-Isrc/native', ...defines, ...headers.flatMap((folder) => ['-isystem', folder])],
   };
 }
 
@@ -61,13 +55,13 @@ ${names.map((name, i) => `__asm__(".text\\n.p2align 2\\n.globl ${name}\\n${name}
 
 /** Writes spawn-contained.node and spawn-contained-keeper.exe to `outDir`. */
 export async function buildWindows({ arch, outDir, zig }) {
-  const { addon, keeper } = readTargets();
+  const { addon, keeper, flags } = readTargets();
   // A steady path, so that zig's cache compiles only what has changed.
   const work = join(root, 'node_modules', '.cache', 'spawn-contained', `win32-${arch}`);
   mkdirSync(work, { recursive: true });
   mkdirSync(outDir, { recursive: true });
   const common = ['-target', TRIPLES[arch], '-Os', '-s', '-Wall', '-Wextra', '-Werror'];
-  const link = (name, { files, flags }, extra = []) => {
+  const link = (name, files, extra = []) => {
     run(zig, ['c++', ...common, ...flags, ...files, ...extra, '-o', join(work, name)]);
     copyFileSync(join(work, name), join(outDir, name));
   };

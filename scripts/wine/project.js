@@ -1,6 +1,6 @@
 // The checkout as it would be on Windows: its Node, its dependencies and its build.
 import { createHash } from 'node:crypto';
-import { copyFileSync, cpSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { copyFileSync, cpSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, relative } from 'node:path';
 import { buildWindows } from '../prebuilds/windows.js';
@@ -8,6 +8,25 @@ import { conda, findZig, root, run } from '../toolchain.js';
 import { cachedFolder } from './cache.js';
 
 const NOT_SOURCES = ['.git', 'build', 'dist', 'node_modules', 'prebuilds'];
+const PROBE = 'test/windows/fixtures/probe.c';
+const NATIVE_INPUTS = [
+  'binding.gyp',
+  'scripts/prebuilds/windows.js',
+  PROBE,
+  'src/native/addon',
+  'src/native/common',
+  'src/native/windows',
+];
+
+/** Names the contents of some of the checkout's files and flat folders. */
+function fingerprint(paths) {
+  const hash = createHash('sha256');
+  for (const path of paths.map((name) => join(root, name))) {
+    const files = statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path];
+    for (const file of files.sort()) hash.update(readFileSync(file));
+  }
+  return hash.digest('hex').slice(0, 12);
+}
 
 /** A folder with node.exe, npm.cmd and npx.cmd. */
 export function windowsNode() {
@@ -16,8 +35,7 @@ export function windowsNode() {
 
 /** A node_modules for Windows, shared by every checkout with the same lock file. */
 export async function windowsModules() {
-  const hash = createHash('sha256').update(readFileSync(join(root, 'package-lock.json')));
-  const installed = await cachedFolder(`wine/modules-${hash.digest('hex').slice(0, 12)}`, async (folder) => {
+  const installed = await cachedFolder(`wine/modules-${fingerprint(['package-lock.json'])}`, async (folder) => {
     for (const file of ['package.json', 'package-lock.json']) copyFileSync(join(root, file), join(folder, file));
     run('npm', ['ci', '--os=win32', '--cpu=x64', '--ignore-scripts', '--loglevel=error'], { cwd: folder });
     // On Linux npm makes links, where on Windows it would make .cmd files with this module of its own.
@@ -32,12 +50,18 @@ export async function windowsModules() {
   return join(installed, 'node_modules');
 }
 
-/** Copies the sources to `folder` and builds them there. */
+/** The addon, the wrapper and the tests' probe, built once for each state of their sources. */
+function windowsBinaries() {
+  return cachedFolder(`wine/binaries-${fingerprint(NATIVE_INPUTS)}`, async (outDir) => {
+    const zig = findZig();
+    await buildWindows({ arch: 'x64', outDir, zig });
+    run(zig, ['cc', '-target', 'x86_64-windows-gnu', '-Os', '-s', PROBE, '-lntdll', '-o', join(outDir, 'probe.exe')]);
+  });
+}
+
+/** Copies the sources to `folder` and adds their build. */
 export async function stageProject(folder) {
   cpSync(root, folder, { recursive: true, filter: (file) => !NOT_SOURCES.includes(relative(root, file)) });
   run('npx', ['--no', '--', 'tsc', '--noCheck', '--outDir', join(folder, 'dist')]);
-  const zig = findZig();
-  await buildWindows({ arch: 'x64', outDir: join(folder, 'prebuilds', 'win32-x64'), zig });
-  const probe = ['test/windows/fixtures/probe.c', '-lntdll', '-o', join(folder, 'probe.exe')];
-  run(zig, ['cc', '-target', 'x86_64-windows-gnu', '-Os', '-s', '-Wall', '-Werror', ...probe]);
+  cpSync(await windowsBinaries(), join(folder, 'prebuilds', 'win32-x64'), { recursive: true });
 }

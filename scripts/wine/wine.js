@@ -21,7 +21,10 @@ const LAUNCH = `
 /** A freshly installed Wine prefix. */
 function template() {
   return cachedFolder('wine/prefix', (folder) => {
-    runInTrixie(['sh', '-ec', 'wineboot --init; wineserver --wait'], { binds: { [folder]: '/prefix' }, env: ENV });
+    runInTrixie(['sh', '-ec', 'wineboot --init 2>/dev/null; wineserver --wait'], {
+      binds: { [folder]: '/prefix' },
+      env: ENV,
+    });
   });
 }
 

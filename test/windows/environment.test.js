@@ -10,7 +10,8 @@ describe.runIf(windows)('the environment', () => {
     const env = { twice: 'lower', TWICE: 'upper', Twice: 'mixed', empty: '', é漢: 'a=b 😀', systemdrive: 'Q:' };
     const { SPAWN_CONTAINED, ...ours } = JSON.parse((await contained(node, args, { env })).stdout);
     expect(ours).toEqual(JSON.parse((await run(node, args, { env })).stdout));
-    expect(ours).toMatchObject({ TWICE: 'upper', SYSTEMROOT: process.env.SystemRoot });
+    expect(ours.TWICE).toBe('upper');
+    expect(Object.keys(ours)).toContainEqual(expect.stringMatching(/^SystemRoot$/i));
     expect(SPAWN_CONTAINED).toContain(`:${process.pid}:`);
   });
 

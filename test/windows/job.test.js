@@ -19,7 +19,7 @@ import {
   tempDir,
   windows,
 } from '../support/index.js';
-import { contained, probe } from './support.js';
+import { contained, probe, wine } from './support.js';
 
 /** Code that starts a Node script, and prints its pid. */
 const startScript = (code, options) =>
@@ -108,7 +108,8 @@ describe.runIf(windows)('the job', () => {
   describe("daemons: 'spare'", () => {
     const spare = { ...quick, daemons: 'spare' };
 
-    test("frees a Node server's detached child, and not its plain one", async () => {
+    // Node never asks for breakaway. Its own job has a silent kind, which Wine does not carry on to the job around it.
+    test("ends a Node server's plain child, and on Windows frees its detached one", async () => {
       const child = spawnContained(
         node,
         script(`${startDaemon} process.stdin.once('data', () => { ${startScript(idle, {})} }); ${idle}`),
@@ -119,7 +120,7 @@ describe.runIf(windows)('the job', () => {
       const helper = await pidFrom(child);
       await child.close();
       await expect.poll(() => isAlive(helper)).toBe(false);
-      expect(isAlive(daemon)).toBe(true);
+      expect(isAlive(daemon)).toBe(!wine);
     });
 
     test.runIf(probe)('frees a process that breaks away, and no other', async () => {

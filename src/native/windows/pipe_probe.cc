@@ -16,7 +16,7 @@ PipeStatus probe_pipe(HANDLE pipe) {
   if (status == nt::kPipeBroken || status == nt::kPipeDisconnected) return PipeStatus::kHungUp;
   if (status < 0) return PipeStatus::kUnknown;
   if (state.state == nt::kPipeStateClosing || state.state == nt::kPipeStateDisconnected) return PipeStatus::kHungUp;
-  return state.write_quota_available == 0 ? PipeStatus::kFull : PipeStatus::kOpen;
+  return PipeStatus::kOpen;
 }
 
 // Only its thread owns this, so that our copy of the end does not keep the pipe open for longer than the probe takes.

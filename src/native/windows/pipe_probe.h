@@ -11,7 +11,6 @@ namespace contained {
 enum class PipeStatus {
   kUnknown,  // it is no pipe, or we may not ask
   kOpen,
-  kFull,    // a write would block
   kInUse,   // no answer yet: some process is in a blocking read or write on this end
   kHungUp,  // the other end is closed, though unread data may remain
 };

@@ -9,13 +9,13 @@
 #include "windows/environment.h"
 #include "windows/harness.h"
 #include "windows/ladder.h"
-#include "windows/pipe_probe.h"
 #include "windows/text.h"
+#include "windows/thread.h"
 
 namespace contained {
 namespace {
 
-constexpr DWORD kProbeTimeoutMs = 50;
+constexpr DWORD kFlushTimeMs = 50;
 
 // What the console's control handler needs. It runs on a thread of its own.
 HANDLE interrupted = nullptr;
@@ -47,9 +47,14 @@ std::string describe(const SystemError& error) {
   return narrow(text) + " (" + error.call() + ", error " + std::to_string(error.code()) + ')';
 }
 
+// Flushing a pipe waits until its reader has taken everything.
 bool output_is_held_up() {
-  const PipeStatus status = PipeProbe(GetStdHandle(STD_OUTPUT_HANDLE)).result(kProbeTimeoutMs);
-  return status == PipeStatus::kFull || status == PipeStatus::kInUse;
+  static Handle flushing;
+  HANDLE output = GetStdHandle(STD_OUTPUT_HANDLE);
+  if (GetFileType(output) != FILE_TYPE_PIPE) return false;
+  const bool was_held_up = flushing && !is_signalled(flushing.get());
+  if (!was_held_up) flushing = start_thread([output] { FlushFileBuffers(output); });
+  return was_held_up || WaitForSingleObject(flushing.get(), kFlushTimeMs) == WAIT_TIMEOUT;
 }
 
 // Climbs the ladder from the moment one of `reasons` is signalled or the root exits.
