@@ -2,9 +2,10 @@
 import { runHarness } from 'spawn-contained/testing';
 import { describe, test } from 'vitest';
 import { everything } from '../../examples/everything.js';
+import { everythingServers } from './support.js';
 
 const TIMEOUT_MS = 900_000;
-const SDK = '@modelcontextprotocol/sdk';
+const CLIENTS = ['@modelcontextprotocol/sdk', '@modelcontextprotocol/client', '@ai-sdk/mcp'];
 
 async function leftBy(ending, data) {
   const { survivors, zombies } = await runHarness({
@@ -15,15 +16,25 @@ async function leftBy(ending, data) {
     startTimeoutMs: TIMEOUT_MS - 100_000,
     ...(data.contained && { settleMs: 60_000 }),
   });
-  return [...survivors, ...zombies].map(({ command }) => command);
+  return [...survivors, ...zombies];
 }
 
-const servers = (commands) => commands.filter((command) => /^"?\S*node\S* .*server-everything/.test(command));
+const inTurn = (count) => Array.from({ length: count }, (_, turn) => CLIENTS[turn % CLIENTS.length]);
 
-describe.concurrent.each([SDK, '@modelcontextprotocol/client', '@ai-sdk/mcp'])(
-  '%s',
-  { timeout: TIMEOUT_MS },
-  (client) => {
+describe.concurrent('server-everything', { timeout: TIMEOUT_MS }, () => {
+  describe('reconnects, by the clients in turn', () => {
+    test('20 leave nothing', async ({ expect }) => {
+      expect(await leftBy('close', { clients: inTurn(20), scenario: 'closed session', contained: true })).toEqual([]);
+    });
+
+    test('control: each leaks a server with the stock transport', async ({ expect }) => {
+      const left = await leftBy('close', { clients: inTurn(3), scenario: 'closed session' });
+      expect(everythingServers(left)).toHaveLength(3);
+    });
+  });
+
+  // A start through npx.cmd is slow, so on Windows the other clients take part only in the reconnects.
+  describe.each(process.platform === 'win32' ? inTurn(1) : CLIENTS)('%s', (client) => {
     describe.each([
       ['a close', 'session', 'close'],
       ['a SIGKILL of the harness', 'session', 'sigkill'],
@@ -32,24 +43,12 @@ describe.concurrent.each([SDK, '@modelcontextprotocol/client', '@ai-sdk/mcp'])(
       ['an abandoned handshake', 'abandoned handshake', 'close'],
     ])('%s', (_, scenario, ending) => {
       test('leaves nothing', async ({ expect }) => {
-        expect(await leftBy(ending, { client, scenario, contained: true })).toEqual([]);
+        expect(await leftBy(ending, { clients: [client], scenario, contained: true })).toEqual([]);
       });
 
       test('control: leaks with the stock transport', async ({ expect }) => {
-        expect(servers(await leftBy(ending, { client, scenario }))).not.toEqual([]);
+        expect(everythingServers(await leftBy(ending, { clients: [client], scenario }))).toHaveLength(1);
       });
     });
-
-    // A start through npx.cmd is slow, so on Windows one client stands for all.
-    describe.runIf(process.platform !== 'win32' || client === SDK)('reconnects', () => {
-      test('20 leave nothing', async ({ expect }) => {
-        expect(await leftBy('close', { client, scenario: 'reconnects', reconnects: 20, contained: true })).toEqual([]);
-      });
-
-      test('control: each leaks a server with the stock transport', async ({ expect }) => {
-        const left = await leftBy('close', { client, scenario: 'reconnects', reconnects: 2 });
-        expect(servers(left).length).toBeGreaterThanOrEqual(2);
-      });
-    });
-  },
-);
+  });
+});

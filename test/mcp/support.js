@@ -53,3 +53,8 @@ export async function open(vices = [], parameters = {}) {
   if (!vices.includes('deaf')) await probe.request('ping');
   return probe;
 }
+
+/** Picks the real server's own processes out from among its launchers. */
+export function everythingServers(processes) {
+  return processes.filter(({ argv }) => /server-everything(.dist.index\.js)?$/.test(argv[1] ?? ''));
+}

@@ -1,3 +1,5 @@
+import { isAscii } from 'node:buffer';
+
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
 const NOTHING = Buffer.alloc(0);
@@ -19,14 +21,14 @@ export class LineReader {
       const lineFeed = chunk.indexOf(LINE_FEED, start);
       const end = lineFeed === -1 ? chunk.length : lineFeed;
       if (this.#length + end - start > this.maxLineBytes) {
-        this.#take();
+        this.#forget();
         return false;
       }
       if (lineFeed !== -1 && this.#length === 0) {
-        this.#deliver(chunk.subarray(start, end));
+        this.#deliver(chunk, start, end);
       } else {
         this.#append(chunk.subarray(start, end));
-        if (lineFeed !== -1) this.#deliver(this.#take());
+        if (lineFeed !== -1) this.#deliverPartial();
       }
       start = end + 1;
     }
@@ -44,14 +46,19 @@ export class LineReader {
     this.#length = length;
   }
 
-  #take(): Buffer {
-    const line = this.#partial.subarray(0, this.#length);
+  #forget(): void {
     this.#partial = NOTHING;
     this.#length = 0;
-    return line;
   }
 
-  #deliver(line: Buffer): void {
-    this.onLine(line.toString('utf8', 0, line.at(-1) === CARRIAGE_RETURN ? line.length - 1 : line.length));
+  #deliverPartial(): void {
+    const line = this.#partial.subarray(0, this.#length);
+    this.#forget();
+    // Long lines are mostly base64, which as latin1 is a plain copy.
+    this.#deliver(line, 0, line.length, isAscii(line) ? 'latin1' : 'utf8');
+  }
+
+  #deliver(bytes: Buffer, start: number, end: number, encoding: BufferEncoding = 'utf8'): void {
+    this.onLine(bytes.toString(encoding, start, end > start && bytes[end - 1] === CARRIAGE_RETURN ? end - 1 : end));
   }
 }

@@ -3,6 +3,9 @@ import { ContainedError } from '../errors.js';
 
 /** Each waiting message costs a few objects however short it is, so bytes alone are no bound. */
 const MAX_QUEUED_MESSAGES = 50_000;
+/** Such a line is far below the stream's high-water mark, so in an empty queue it needs no bookkeeping. */
+const SHORT_LINE = 4096;
+const LINE_FEED = 0x0a;
 
 /** Writes lines to a server's stdin, and bounds what waits for a server that does not read. */
 export class LineWriter {
@@ -15,8 +18,13 @@ export class LineWriter {
 
   /** Says whether the line was taken, at once or when the server has made room. Throws if the queue is full. */
   write(line: string): true | Promise<boolean> {
-    const bytes = Buffer.from(`${line}\n`);
     const queued = this.stdin.writableLength;
+    if (queued === 0 && line.length < SHORT_LINE) {
+      this.stdin.write(`${line}\n`);
+      return true;
+    }
+    const bytes = Buffer.allocUnsafe(Buffer.byteLength(line) + 1);
+    bytes[bytes.write(line)] = LINE_FEED;
     // An empty queue takes a message of any size.
     if (queued > 0 && (queued + bytes.length > this.maxQueuedBytes || this.#waiting.size >= MAX_QUEUED_MESSAGES)) {
       throw new ContainedError(

@@ -1,0 +1,34 @@
+import { fileURLToPath } from 'node:url';
+import { runHarness } from 'spawn-contained/testing';
+import { describe, test } from 'vitest';
+import { everything } from '../../examples/everything.js';
+import { everythingServers } from '../mcp/support.js';
+
+// The version probe's sibling gets no tool call, so it needs another reason to stay.
+const linger = fileURLToPath(new URL('fixtures/linger.cjs', import.meta.url));
+const lingering = { ...everything, env: { NODE_OPTIONS: `--require ${JSON.stringify(linger)}` } };
+
+function run(framework, server, ending, contained) {
+  const harness = new URL('fixtures/framework-harness.js', import.meta.url);
+  const patience = { startTimeoutMs: 200_000, ...(contained && { settleMs: 60_000 }) };
+  return runHarness({ harness, server, ending, data: { framework, contained }, ...patience });
+}
+
+describe.concurrent.each(['LangChain', 'OpenAI Agents'])('%s', { timeout: 300_000 }, (framework) => {
+  describe.each([
+    ['a close', everything, 'close', 1],
+    ['a SIGKILL of the harness', everything, 'sigkill', 1],
+    ["a close, where the version probe's sibling lingers too,", lingering, 'close', 2],
+  ])('%s', (_, server, ending, leaked) => {
+    test('leaves nothing with containCommand()', async ({ expect }) => {
+      const { started, survivors, zombies } = await run(framework, server, ending, true);
+      expect(everythingServers(started)).not.toEqual([]);
+      expect([...survivors, ...zombies]).toEqual([]);
+    });
+
+    test(`control: leaves ${leaked} without it`, async ({ expect }) => {
+      const { survivors } = await run(framework, server, ending, false);
+      expect(everythingServers(survivors)).toHaveLength(leaked);
+    });
+  });
+});
