@@ -22,12 +22,12 @@ function readTargets() {
   const { variables } = readGyp(GYPI);
   const addon = targets.find(({ target_name }) => target_name === 'spawn_contained');
   const inGypi = (files) => files.map((file) => join(dirname(GYPI), file));
-  const shared = [...target_defaults.sources, ...inGypi(variables.windows_sources)];
+  const shared = [...target_defaults.sources, ...inGypi(variables.windows_files)];
   const defines = [...variables.windows_defines, ...addon.defines, 'NAPI_EXTERN='].map((define) => `-D${define}`);
   const headers = ['node_modules/node-api-headers/include', 'node_modules/node-addon-api'];
   return {
-    addon: [...shared, ...addon.sources, ...inGypi(variables.windows_addon_sources)],
-    keeper: [...shared, ...inGypi(variables.windows_keeper_sources)],
+    addon: [...shared, ...addon.sources, ...inGypi(variables.windows_addon_files)],
+    keeper: [...shared, ...inGypi(variables.windows_keeper_files)],
     flags: ['-std=c++17', '-Isrc/native', ...defines, ...headers.flatMap((folder) => ['-isystem', folder])],
   };
 }

@@ -1,7 +1,8 @@
 # Both targets on Windows. scripts/prebuilds/windows.js reads the variables too.
+# gyp takes paths as relative to this file only in variables whose names end in _files.
 {
   "variables": {
-    "windows_sources": [
+    "windows_files": [
       "command_line.cc",
       "descriptors.cc",
       "environment.cc",
@@ -15,7 +16,7 @@
       "spawn.cc",
       "text.cc",
     ],
-    "windows_addon_sources": [
+    "windows_addon_files": [
       "../addon/windows.cc",
       "../addon/windows_host.cc",
       "../addon/windows_tree.cc",
@@ -23,7 +24,7 @@
       "pipe.cc",
       "stdin_peer.cc",
     ],
-    "windows_keeper_sources": ["wrapper.cc"],
+    "windows_keeper_files": ["wrapper.cc"],
     "windows_defines": ["WIN32_LEAN_AND_MEAN", "NOMINMAX", "UNICODE"],
   },
   "conditions": [
@@ -31,12 +32,12 @@
       "target_defaults": {
         "defines": ["<@(windows_defines)", "_HAS_EXCEPTIONS=1"],
         "defines!": ["_HAS_EXCEPTIONS=0"],
-        "sources": ["<@(windows_sources)"],
+        "sources": ["<@(windows_files)"],
         "msvs_settings": {"VCCLCompilerTool": {"ExceptionHandling": 1, "AdditionalOptions": ["/utf-8"]}},
         "target_conditions": [
-          ["_target_name=='spawn_contained'", {"sources": ["<@(windows_addon_sources)"]}],
+          ["_target_name=='spawn_contained'", {"sources": ["<@(windows_addon_files)"]}],
           ["_target_name=='spawn-contained-keeper'", {
-            "sources": ["<@(windows_keeper_sources)"],
+            "sources": ["<@(windows_keeper_files)"],
             "msvs_settings": {"VCLinkerTool": {"SubSystem": 1}},
           }],
         ],
