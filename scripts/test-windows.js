@@ -17,7 +17,9 @@ await main(async () => {
     await stageProject(project);
     const folders = { [windowsNode()]: 'node', [project]: 'project', [await windowsModules()]: 'project/node_modules' };
     const vitest = ['C:\\node\\node.exe', 'node_modules/vitest/vitest.mjs', 'run', '--no-cache'];
+    const settings = Object.entries(process.env).filter(([name]) => /^(SEED|RUNS|SPAWN_CONTAINED_\w+)$/.test(name));
     const env = {
+      ...Object.fromEntries(settings),
       WINEPATH: 'C:\\node',
       NO_COLOR: '1',
       SPAWN_CONTAINED_TEST_WINE: '1',
