@@ -21,6 +21,8 @@ export type Fate = 'exited' | 'forced' | 'left-behind';
 export interface Findings {
   /** What it took to end the process that a client would have started. */
   rootEndedBy: 'stdin' | 'term' | 'kill';
+  /** Whether anything outlived the signals, even a process that changed its pid too fast to be listed. */
+  leftBehind: boolean;
   processes: { pid: number; command: string; fate: Fate }[];
 }
 
@@ -99,7 +101,7 @@ async function closeLikeAClient(root: ContainedProcess, graceMs: number): Promis
     running = await settle();
   }
   note(running, 'left-behind');
-  return { rootEndedBy, processes: [...seen.values()] };
+  return { rootEndedBy, leftBehind: !isEmpty, processes: [...seen.values()] };
 }
 
 /** Runs a server through one session and its close. Nothing of it is left afterwards. */

@@ -37,13 +37,13 @@ function toToolCall(text: string): ToolCall {
   throw invalidOption('--call', 'the name of a tool, or name={"its":"arguments"}', text);
 }
 
-function fixesFor({ rootEndedBy, processes }: Findings): string[] {
+function fixesFor({ rootEndedBy, leftBehind }: Findings): string[] {
   const fixes: string[] = [];
   if (rootEndedBy !== 'stdin') {
     fixes.push('Exit when stdin ends. A harness that crashes sends no signal.');
     if (rootEndedBy === 'kill' && process.platform !== 'win32') fixes.push('Exit on SIGTERM. It took SIGKILL.');
   }
-  if (processes.some(({ fate }) => fate === 'left-behind')) {
+  if (leftBehind) {
     fixes.push(
       rootEndedBy === 'stdin'
         ? 'End the processes that the server started before it exits.'
@@ -69,7 +69,7 @@ function toText({ processes }: Findings, fixes: string[]): string {
     return [paint(color, `${title}:`), ...rows.map((row) => clip(row, outputWidth()))];
   });
   if (fixes.length === 0) return [...lines, '', paint('bold', 'Clean: nothing outlived the session.')].join('\n');
-  const stayed = plural(processes.filter(({ fate }) => fate !== 'exited').length, 'process', 'processes');
+  const stayed = plural(processes.filter(({ fate }) => fate !== 'exited').length || 1, 'process', 'processes');
   const verdict = paint('bold', `Leak: ${stayed} outlived the session. To fix it:`);
   return [...lines, '', verdict, ...fixes.map((fix) => `- ${fix}`)].join('\n');
 }

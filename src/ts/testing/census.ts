@@ -31,7 +31,16 @@ export class Census {
 
   /** The counted processes that exist now, oldest first. A zombie is included only if its parent is. */
   async take(): Promise<ProcessRecord[]> {
-    const table = (await this.#fixture?.readTable()) ?? native().listProcesses();
+    return this.#count((await this.#fixture?.readTable()) ?? native().listProcesses());
+  }
+
+  /** The same without disturbing the hostile server, or nothing if that may have missed one of its processes. */
+  async glance(): Promise<ProcessRecord[] | undefined> {
+    const table = this.#fixture ? await this.#fixture.glance() : native().listProcesses();
+    return table && this.#count(table);
+  }
+
+  #count(table: ProcessRecord[]): ProcessRecord[] {
     const recent = table.filter(({ start }) => BigInt(start) >= this.#firstStart);
     const children = new Map<number, ProcessRecord[]>(recent.map(({ pid }) => [pid, []]));
     for (const record of recent) children.get(record.ppid)?.push(record);

@@ -1,16 +1,16 @@
+import { rmSync, writeFileSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { ContainedError } from '../errors.js';
 import { native, type ProcessRecord } from '../native.js';
 import { waitUntil } from '../wait.js';
-import { BUILT, HOLDING, SHELL, sleepSeconds } from './fixtures/protocol.js';
+import { BUILT, HOLDING, SHELL, sleepSeconds, standStillFile } from './fixtures/protocol.js';
 import { killAll } from './kill.js';
 import type { Shape } from './shapes.js';
 import { Switchboard } from './switchboard.js';
 
 const SCRIPT = fileURLToPath(new URL('fixtures/server.js', import.meta.url));
-/** How long to look for a process that is known to exist, but changes its pid faster than the table can be read. */
-const SEARCH_MS = 5000;
+const SEARCH_MS = 30_000;
 
 /**
  * The kit's side of a hostile server. It knows the server's processes by their exact command lines, which hold a random
@@ -58,20 +58,40 @@ export class Fixture {
     );
   }
 
-  /** A process table that shows at least one of the server's processes, unless none is left. */
+  /** One pass over the process table. Nothing if it shows none of the server's processes although one may be left. */
+  async glance(): Promise<ProcessRecord[] | undefined> {
+    const { calls, callsEver } = this.#board;
+    const wasSilent = calls.size === 0;
+    const table = native().listProcesses();
+    if (table.some((record) => this.owns(record))) return table;
+    // The event loop polls between these two turns, which accepts a call that was made during the pass.
+    await nextTurn();
+    await nextTurn();
+    return wasSilent && this.#board.callsEver === callsEver ? table : undefined;
+  }
+
+  /**
+   * A table that shows at least one of the server's processes, unless none is left. On a busy machine every pass misses
+   * one that keeps forking, so it is asked to stand still. That would help whoever is chasing it: poll with `glance()`.
+   */
   async readTable(): Promise<ProcessRecord[]> {
-    let table: ProcessRecord[] = [];
-    await waitUntil(async () => {
-      const { calls, callsEver } = this.#board;
-      const wasSilent = calls.size === 0;
-      table = native().listProcesses();
-      if (table.some((record) => this.owns(record))) return true;
-      // The event loop polls between these two turns, which accepts a call that was made during the pass.
-      await nextTurn();
-      await nextTurn();
-      return wasSilent && this.#board.callsEver === callsEver;
-    }, SEARCH_MS);
-    return table;
+    let table = await this.glance();
+    if (table) return table;
+    const file = standStillFile(this.#board.address);
+    writeFileSync(file, '');
+    try {
+      await waitUntil(async () => {
+        table = await this.glance();
+        return table !== undefined;
+      }, SEARCH_MS);
+    } finally {
+      rmSync(file, { force: true });
+    }
+    if (table) return table;
+    throw new ContainedError(
+      'ERR_CONTAINED_HARNESS_FAILED',
+      `A process of the '${this.#shape}' server is running, but is hidden from this one. Is it another user's?`,
+    );
   }
 
   async members(): Promise<ProcessRecord[]> {
@@ -80,7 +100,10 @@ export class Fixture {
 
   async cleanUp(): Promise<void> {
     this.#board.stopListening(); // A process that keeps forking stops when the address has gone.
-    await killAll(() => this.members());
-    this.#board.close();
+    try {
+      await killAll(() => this.members());
+    } finally {
+      this.#board.close();
+    }
   }
 }

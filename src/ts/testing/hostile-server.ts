@@ -42,13 +42,9 @@ export function hostileServer(shape: Shape, options: HostileServerOptions = {}):
       await fixture.complete(trees, checkDuration('timeoutMs', timeoutMs, DEFAULT_START_TIMEOUT_MS));
     },
     async survivors({ settleMs } = {}) {
-      let left: ProcessInfo[] = [];
-      const isEmpty = async (): Promise<boolean> => {
-        left = await processes();
-        return left.length === 0;
-      };
-      await waitUntil(isEmpty, checkDuration('settleMs', settleMs, DEFAULT_SETTLE_MS));
-      return left;
+      const isEmpty = async (): Promise<boolean> =>
+        (await fixture.glance())?.some((record) => fixture.owns(record)) === false;
+      return (await waitUntil(isEmpty, checkDuration('settleMs', settleMs, DEFAULT_SETTLE_MS))) ? [] : processes();
     },
     cleanUp: () => fixture.cleanUp(),
     [Symbol.asyncDispose]: () => fixture.cleanUp(),

@@ -1,4 +1,4 @@
-import { ContainedError } from '../errors.js';
+import { ContainedError, invalidOption } from '../errors.js';
 import type { ProcessRecord } from '../native.js';
 import { toProcessInfo } from '../process-info.js';
 import { waitUntil } from '../wait.js';
@@ -11,6 +11,8 @@ import type { Command, LeakReport, RunHarnessOptions } from './types.js';
 
 /** Keeps a hostile server from passing a test by dying of old age. */
 const LIFETIME_MARGIN_MS = 30_000;
+
+type Leftovers = Pick<LeakReport, 'survivors' | 'zombies' | 'spared'>;
 
 /** One run of one harness. */
 export class Trial {
@@ -46,12 +48,15 @@ export class Trial {
 
     const endedAt = performance.now();
     this.#end(harness, started);
-    let left = this.#sort([]);
+    let left: Leftovers | undefined;
     await waitUntil(async () => {
-      left = this.#sort((await this.#census.take()).filter(isBelow));
-      return left.survivors.length + left.zombies.length === 0;
+      this.#checkModule();
+      const records = await this.#census.glance();
+      left = records && this.#sort(records.filter(isBelow));
+      return left?.survivors.length === 0 && left.zombies.length === 0;
     }, this.#settleMs);
-    if (this.#host?.news.error) throw this.#failure(`failed: ${this.#host.news.error}`);
+    left ??= this.#sort((await this.#census.take()).filter(isBelow));
+    this.#checkModule();
     const durationMs = Math.round(performance.now() - endedAt);
     return { started: started.map(toProcessInfo), ...left, durationMs, output: harness.output };
   }
@@ -75,6 +80,8 @@ export class Trial {
     let program: Command;
     if (typeof harness === 'function') {
       program = harness(server);
+      if (typeof program?.command !== 'string')
+        throw invalidOption('what harness returns', '{ command, args }', program);
     } else {
       this.#host = new ModuleHost(harness, { server, data, inWorker: ending === 'worker-terminated' });
       program = this.#host.command;
@@ -96,7 +103,7 @@ export class Trial {
       return undefined;
     };
     await waitUntil(async () => {
-      if (this.#host?.news.error) throw this.#failure(`failed: ${this.#host.news.error}`);
+      this.#checkModule();
       if (harness.fate) throw this.#failure(`${harness.fate} before it was ready.`);
       // A real server's processes must be seen while their parents live.
       if (!this.#fixture) await this.#census.take();
@@ -124,14 +131,18 @@ export class Trial {
     throw this.#failure("gave no pid of a process that it started, which 'root-killed' needs. Return { pid }.");
   }
 
-  #sort(records: ProcessRecord[]): Pick<LeakReport, 'survivors' | 'zombies' | 'spared'> {
-    const running = records.filter(({ zombie }) => !zombie).map(toProcessInfo);
-    const spared = running.filter((info) => this.#options.spare?.(info));
-    return {
-      survivors: running.filter((info) => !spared.includes(info)),
-      zombies: records.filter(({ zombie }) => zombie).map(toProcessInfo),
-      spared,
-    };
+  #sort(records: ProcessRecord[]): Leftovers {
+    const left: Leftovers = { survivors: [], zombies: [], spared: [] };
+    for (const record of records) {
+      const info = toProcessInfo(record);
+      if (this.#options.spare?.(info)) left.spared.push(info);
+      else (record.zombie ? left.zombies : left.survivors).push(info);
+    }
+    return left;
+  }
+
+  #checkModule(): void {
+    if (this.#host?.news.error) throw this.#failure(`failed: ${this.#host.news.error}`);
   }
 
   #failure(what: string): ContainedError {

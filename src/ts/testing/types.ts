@@ -51,7 +51,7 @@ export interface LeakReport {
   survivors: ProcessInfo[];
   /** Dead processes that the harness, or something below it, had not reaped by then. */
   zombies: ProcessInfo[];
-  /** What `spare` picked out among the processes that still ran. */
+  /** What `spare` picked out among both. */
   spared: ProcessInfo[];
   /** From the ending until nothing was left, or until the wait was over. */
   durationMs: number;
