@@ -9,6 +9,13 @@ import { inBuildFolder, nodeGyp } from './prebuilds/gyp.js';
 import { MACOS_FLOOR } from './prebuilds/targets.js';
 import { apt, findZig, main, output, root, run } from './toolchain.js';
 
+const FLAGS = [
+  '-std=gnu++17',
+  '-Isrc/native',
+  '-isystemnode_modules/node-addon-api',
+  '-isystemnode_modules/node-api-headers/include',
+];
+
 /** The flags that make clang read the system headers that zig has for a target. */
 function zigHeaders(zigTarget, clangTarget) {
   const probe = ['c++', '-target', zigTarget, '-E', '-v', '-xc++', '/dev/null'];
@@ -31,27 +38,20 @@ function sourcesFor(OS) {
     const commands = JSON.parse(readFileSync(join(folder, 'build/Release/compile_commands.json'), 'utf8'));
     const entries = commands.map(({ file, command }) => [
       relative(folder, file),
-      command.match(/(?<= )-D\w+(=\w+)?(?= )/g),
+      command.match(/(?<=[ "])-D\w+(=\w+)?(?=[ "])/g),
     ]);
     return new Map(entries.filter(([file]) => file.startsWith('src/')));
   });
 }
 
-async function tidy(file, flags) {
-  const includes = [
-    '-Isrc/native',
-    '-isystemnode_modules/node-addon-api',
-    '-isystemnode_modules/node-api-headers/include',
-  ];
-  try {
-    await promisify(execFile)('clang-tidy-19', ['--quiet', file, '--', '-std=gnu++17', ...includes, ...flags], {
-      cwd: root,
-      maxBuffer: 2 ** 26,
-    });
-  } catch (error) {
-    console.error(error.stdout || error.message);
-    process.exitCode = 1;
-  }
+/** A file that several systems share is read once, as the first of them sees it. */
+async function tidy(file, systems) {
+  const system = systems.find(({ defines }) => defines.has(file));
+  if (!system) throw new Error(`binding.gyp builds ${file} for no OS.`);
+  const args = ['--quiet', file, '--', ...FLAGS, ...system.defines.get(file), ...system.headers];
+  await promisify(execFile)('clang-tidy-19', args, { cwd: root, maxBuffer: 2 ** 26 }).catch((error) => {
+    throw new Error(`clang-tidy objects to ${file}:\n${error.stdout || error.message}`);
+  });
 }
 
 await main(async () => {
@@ -59,25 +59,21 @@ await main(async () => {
   const named = process.argv.slice(2).map((file) => relative(root, resolve(file)));
   const listing = ['ls-files', '--cached', '--others', '--exclude-standard', '*.c', '*.cc', '*.h'];
   const files = named.length > 0 ? named : output('git', listing).split('\n');
-  run('clang-format-19', ['--dry-run', '--Werror', ...files]);
+  await main(() => run('clang-format-19', ['--dry-run', '--Werror', ...files]));
 
   const systems = [
-    [await sourcesFor('linux'), []],
-    [await sourcesFor('mac'), zigHeaders(`aarch64-macos.${MACOS_FLOOR}`, `arm64-apple-macos${MACOS_FLOOR}`)],
-    [await sourcesFor('win'), zigHeaders('x86_64-windows-gnu', 'x86_64-w64-windows-gnu')],
+    { defines: await sourcesFor('linux'), headers: [] },
+    {
+      defines: await sourcesFor('mac'),
+      headers: zigHeaders(`aarch64-macos.${MACOS_FLOOR}`, `arm64-apple-macos${MACOS_FLOOR}`),
+    },
+    { defines: await sourcesFor('win'), headers: zigHeaders('x86_64-windows-gnu', 'x86_64-w64-windows-gnu') },
   ];
-  // A file that several systems share is read once, as the first of them sees it.
-  const jobs = files
-    .filter((file) => file.startsWith('src/') && file.endsWith('.cc'))
-    .map((file) => {
-      const [sources, flags] = systems.find(([built]) => built.has(file)) ?? [];
-      if (!sources) throw new Error(`binding.gyp builds ${file} for no OS.`);
-      return [file, [...sources.get(file), ...flags]];
-    });
-  console.log(`clang-tidy: ${jobs.length} files`);
-  const queue = jobs.values();
+  const sources = files.filter((file) => file.startsWith('src/') && file.endsWith('.cc'));
+  console.log(`clang-tidy: ${sources.length} files`);
+  const queue = sources.values();
   const worker = async () => {
-    for (const job of queue) await tidy(...job);
+    for (const file of queue) await main(() => tidy(file, systems));
   };
   await Promise.all(Array.from({ length: availableParallelism() }, worker));
 });
