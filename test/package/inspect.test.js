@@ -1,0 +1,42 @@
+// The check of the prebuilds must be able to fail. Needs every prebuild: npm run prebuilds.
+import { chmodSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { problemsOf } from '../../scripts/prebuilds/inspect.js';
+import { KEEPER } from '../../scripts/prebuilds/targets.js';
+import { root } from '../../scripts/toolchain.js';
+import { scratchFolder } from './support.js';
+
+function copyOf(path) {
+  const copy = join(scratchFolder(), basename(path));
+  cpSync(join(root, path), copy);
+  return copy;
+}
+
+test('refuses another architecture', () => {
+  const keeper = copyOf(`prebuilds/win32-x64/${KEEPER}.exe`);
+  expect(problemsOf(keeper, { target: 'win32-arm64' })).toEqual(['is COFF-x86-64, not COFF-ARM64']);
+});
+
+test('refuses a keeper that is not executable', () => {
+  const keeper = copyOf(`prebuilds/linux-x64/${KEEPER}`);
+  chmodSync(keeper, 0o644);
+  expect(problemsOf(keeper, { target: 'linux-x64' })).toEqual(['has mode 644']);
+});
+
+test('refuses a binary that changed after it was signed', () => {
+  const keeper = copyOf(`prebuilds/darwin-arm64/${KEEPER}`);
+  const bytes = readFileSync(keeper);
+  bytes[50_000] ^= 1;
+  writeFileSync(keeper, bytes);
+  expect(problemsOf(keeper, { target: 'darwin-arm64' })).toEqual(['does not match its signature']);
+});
+
+test("refuses an addon from this machine's own compiler", () => {
+  const problems = problemsOf(copyOf('build/Release/spawn_contained.node'), {
+    target: `linux-${process.arch}`,
+    isAddon: true,
+  });
+  expect(problems).toContain('needs libstdc++.so.6');
+  expect(problems).toContainEqual(expect.stringMatching(/^needs glibc 2\./));
+});
