@@ -5,9 +5,16 @@ import { delimiter, join } from 'node:path';
 import { inBuildFolder, nodeGyp } from './prebuilds/gyp.js';
 import { apt, main, output, root, run } from './toolchain.js';
 
+// These spend their time in JavaScript, and reach no native code that the others miss.
+const MOSTLY_JAVASCRIPT = 'test/{{cli,examples,mcp,testing}/**,binaries.*,matrix/control.*}';
+// `runs` holds the arguments of each run of vitest.
 const KINDS = {
-  address: { sanitize: 'address,undefined', runtime: 'asan', tests: [] },
-  thread: { sanitize: 'thread', runtime: 'tsan', tests: ['guard', 'worker'] },
+  address: { sanitize: 'address,undefined', runtime: 'asan', runs: [['--exclude', MOSTLY_JAVASCRIPT]] },
+  thread: {
+    sanitize: 'thread',
+    runtime: 'tsan',
+    runs: [['test/guard/'], ['--exclude', MOSTLY_JAVASCRIPT, '-t', '[Ww]orker']],
+  },
 };
 
 function compileOptions(logs, ...flags) {
@@ -35,7 +42,7 @@ function showReports(logs) {
 await main(async () => {
   const [kind, ...chosen] = process.argv.slice(2);
   if (!Object.hasOwn(KINDS, kind)) throw new Error('Usage: npm run test:sanitizers -- address|thread [TEST...]');
-  const { sanitize, runtime, tests } = KINDS[kind];
+  const { sanitize, runtime, runs } = KINDS[kind];
   apt(['clang-19', 'libclang-rt-19-dev', 'llvm-19', 'patchelf']);
 
   await inBuildFolder({ sanitize, werror: 1 }, (folder, gypEnv) => {
@@ -57,10 +64,9 @@ await main(async () => {
     const env = { ...process.env, PATH: join(folder, 'bin') + delimiter + process.env.PATH, SANITIZER: kind };
     let reports;
     try {
-      run(node, ['node_modules/vitest/vitest.mjs', 'run', ...(chosen.length > 0 ? chosen : tests)], {
-        cwd: folder,
-        env,
-      });
+      for (const args of chosen.length > 0 ? [chosen] : runs) {
+        run(node, ['node_modules/vitest/vitest.mjs', 'run', '--no-cache', ...args], { cwd: folder, env });
+      }
     } finally {
       reports = showReports(logs);
     }

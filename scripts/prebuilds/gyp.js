@@ -27,7 +27,7 @@ export async function inBuildFolder(defines, body) {
       npm_config_nodedir: nodedir,
       npm_config_loglevel: 'error',
       JOBS: 'max',
-      MAKEFLAGS: '--silent',
+      MAKEFLAGS: '--silent --keep-going',
       GYP_DEFINES: Object.entries({ zig: 0, with_keeper: 1, ...defines })
         .map((pair) => pair.join('='))
         .join(' '),

@@ -19,6 +19,10 @@ export const targets = {
     sources: ['linux/stat.cc'],
     seeds: ['7 (a) b) Z 1 7 7 0 -1 4194560 90 0 0 0 1 2 0 0 20 0 1 0 4500 2600960 220 18446744073709551615 0\n'],
   },
+  procargs: {
+    sources: ['darwin/procargs.cc'],
+    seeds: [withPrefix(2, fields('/bin/sh', '', '', 'sh', '-c', 'A=b', '', 'executable_path=/bin/sh'))],
+  },
   containment: {
     sources: ['common/containment.cc'],
     seeds: [
