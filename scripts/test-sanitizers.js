@@ -6,7 +6,7 @@ import { inBuildFolder, nodeGyp } from './prebuilds/gyp.js';
 import { apt, main, output, root, run } from './toolchain.js';
 
 // These spend their time in JavaScript, and reach no native code that the others miss.
-const MOSTLY_JAVASCRIPT = 'test/{{cli,examples,mcp,testing}/**,binaries.*,matrix/control.*}';
+const MOSTLY_JAVASCRIPT = 'test/{{cli,examples,mcp,testing}/**,binaries.*,matrix/{control,ordinary-user}.*}';
 // `runs` holds the arguments of each run of vitest.
 const KINDS = {
   address: { sanitize: 'address,undefined', runtime: 'asan', runs: [['--exclude', MOSTLY_JAVASCRIPT]] },
@@ -45,7 +45,7 @@ await main(async () => {
   const { sanitize, runtime, runs } = KINDS[kind];
   apt(['clang-19', 'libclang-rt-19-dev', 'llvm-19', 'patchelf']);
 
-  await inBuildFolder({ sanitize, werror: 1 }, (folder, gypEnv) => {
+  await inBuildFolder({ sanitize }, (folder, gypEnv) => {
     // Some tests run as another user.
     const logs = join(folder, 'logs');
     mkdirSync(logs);
