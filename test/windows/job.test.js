@@ -87,9 +87,10 @@ describe.runIf(windows)('the job', () => {
       expect(isAlive(Number(stdout))).toBe(false);
     });
 
-    test('lets a filter finish, even for a slow reader', async () => {
+    test('lets a slow filter finish, even for a slow reader', async () => {
       const filter = script(
-        'const all = require("fs").readFileSync(0); process.stdout.write(Buffer.alloc(all.length * 1000, "x"))',
+        'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);' +
+          'const all = require("fs").readFileSync(0); process.stdout.write(Buffer.alloc(all.length * 1000, "x"))',
       );
       const child = launchers[name](
         script(`require('child_process')

@@ -51,7 +51,7 @@ HarnessWatch::HarnessWatch() : harness_(open_harness()) {
   if (!stdin_) throw_last_error("DuplicateHandle");
   // A probe that is stuck behind the server's read returns with it, which a hang-up brings about.
   hang_up_ = start_thread([pipe = stdin_] {
-    while (probe_pipe(pipe.get()) != PipeStatus::kHungUp) Sleep(kProbeIntervalMs);
+    while (!is_hung_up(probe_pipe(pipe.get()))) Sleep(kProbeIntervalMs);
   });
 }
 
@@ -66,7 +66,7 @@ bool HarnessWatch::harness_has_gone() const {
   for (HANDLE handle : handles()) {
     if (is_signalled(handle)) return true;
   }
-  return stdin_ && PipeProbe(stdin_.get()).result(kProbeTimeoutMs) == PipeStatus::kHungUp;
+  return stdin_ && is_hung_up(PipeProbe(stdin_.get()).result(kProbeTimeoutMs));
 }
 
 }  // namespace contained

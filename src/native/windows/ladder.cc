@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "windows/peb.h"
+
 namespace contained {
 namespace {
 
@@ -13,6 +15,8 @@ constexpr milliseconds kQuietTime{150};
 constexpr milliseconds kKillTime{5000};
 // For a member that we may not open, and so cannot wait for.
 constexpr DWORD kPollMs = 100;
+// Each probe of a member's stdin takes a thread for a moment.
+constexpr size_t kMostProbes = 32;
 
 // Many trees may close at once, and each list covers the whole machine.
 const std::vector<Process>& recent_processes() {
@@ -54,13 +58,27 @@ void Ladder::refresh_members() {
   members_ = std::move(members);
 }
 
+// A probe may block, so each call takes the answers to the questions of the one before.
+bool Ladder::had_unread_input() {
+  const auto found_data = [](const PipeProbe& input) { return has_data(input.result(0)); };
+  const bool unread = std::any_of(inputs_.begin(), inputs_.end(), found_data);
+  inputs_.clear();
+  if (members_.size() > kMostProbes) return false;
+  for (const Member& member : members_) {
+    const std::optional<Handle> input = copy_standard_handle(member.id.pid, STD_INPUT_HANDLE);
+    if (input && *input) inputs_.emplace_back(input->get());
+  }
+  return unread;
+}
+
 // Windows cannot ask a process to finish. So a filter that still passes the root's output on is told from an idle
-// helper by what it does: it uses the CPU, or waits for it, or its output moves or is held up.
+// helper by what it does: it has input left to read, it uses or awaits the CPU, or its output moves or is held up.
 bool Ladder::has_settled(const std::function<bool()>& output_busy) {
   if (Clock::now() < next_sample_) return false;
   std::set<int> pids;
   for (const Member& member : members_) pids.insert(member.id.pid);
-  bool busy = output_busy();
+  bool busy = had_unread_input();
+  busy = output_busy() || busy;
   std::vector<std::pair<int, double>> sample;
   for (const Process& process : recent_processes()) {
     if (pids.count(process.id.pid) == 0) continue;

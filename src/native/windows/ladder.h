@@ -9,6 +9,7 @@
 
 #include "common/containment.h"
 #include "windows/job.h"
+#include "windows/pipe_probe.h"
 #include "windows/spawn.h"
 
 namespace contained {
@@ -52,6 +53,7 @@ class Ladder {
   void begin();
   void refresh_members();
   bool has_settled(const std::function<bool()>& output_busy);
+  bool had_unread_input();
   Wait wait_for_member(Clock::time_point until) const;
   std::optional<Wait> finish();
 
@@ -70,6 +72,7 @@ class Ladder {
 
   Clock::time_point next_sample_;
   std::optional<std::vector<std::pair<int, double>>> last_sample_;
+  std::vector<PipeProbe> inputs_;
 };
 
 }  // namespace contained

@@ -15,8 +15,9 @@ PipeStatus probe_pipe(HANDLE pipe) {
   const nt::Status status = nt::query_pipe(pipe, state);
   if (status == nt::kPipeBroken || status == nt::kPipeDisconnected) return PipeStatus::kHungUp;
   if (status < 0) return PipeStatus::kUnknown;
-  if (state.state == nt::kPipeStateClosing || state.state == nt::kPipeStateDisconnected) return PipeStatus::kHungUp;
-  return PipeStatus::kOpen;
+  const bool hung_up = state.state == nt::kPipeStateClosing || state.state == nt::kPipeStateDisconnected;
+  if (state.read_data_available > 0) return hung_up ? PipeStatus::kHungUpWithData : PipeStatus::kOpenWithData;
+  return hung_up ? PipeStatus::kHungUp : PipeStatus::kOpen;
 }
 
 // Only its thread owns this, so that our copy of the end does not keep the pipe open for longer than the probe takes.

@@ -13,7 +13,7 @@ constexpr ULONGLONG kProbeTimeMs = 250;
 
 StdinState to_state(PipeStatus status) {
   if (status == PipeStatus::kUnknown) return StdinState::kUnknown;
-  return status == PipeStatus::kHungUp ? StdinState::kGone : StdinState::kConnected;
+  return is_hung_up(status) ? StdinState::kGone : StdinState::kConnected;
 }
 
 }  // namespace
