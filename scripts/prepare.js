@@ -1,6 +1,6 @@
 // Builds the checkout for `npm ci`, `npm pack` and an install from a git URL. It runs as "postprepare" and "prepack":
 // npm counts a "prepare" script in a tarball as an install script, and warns whoever installs it.
-import { cpSync, existsSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { binariesOf } from './prebuilds/targets.js';
 import { main, root, run } from './toolchain.js';
@@ -17,6 +17,7 @@ await main(() => {
   const folder = join(root, 'prebuilds', target);
   const { addons, keeper } = binariesOf(target);
   if (addons.some((name) => existsSync(join(folder, name)))) return;
-  cpSync(join(root, 'build/Release/spawn_contained.node'), join(folder, 'local.node'));
-  cpSync(join(root, 'build/Release', keeper), join(folder, keeper));
+  mkdirSync(folder, { recursive: true });
+  copyFileSync(join(root, 'build/Release/spawn_contained.node'), join(folder, 'local.node'));
+  copyFileSync(join(root, 'build/Release', keeper), join(folder, keeper));
 });

@@ -5,6 +5,7 @@ import {
   mkdirSync,
   mkdtempSync,
   realpathSync,
+  renameSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -65,8 +66,11 @@ function use({ app }, { before = '', after = '', env = {}, launcher = [] } = {})
 const failure = (code, message) => ({ code: `ERR_CONTAINED_${code}`, message: expect.stringMatching(message) });
 
 test('an install runs its own prebuilds, from a path with spaces and accents', () => {
-  const installed = install('my äpp #1');
-  expect(use(installed)).toEqual({ exitCode: 7, keeper: installed.keeper });
+  // Renamed afterwards, since cpSync in Node 22 on Windows garbles such a path.
+  const installed = install();
+  const app = join(installed.base, 'my äpp #1');
+  renameSync(installed.app, app);
+  expect(use({ app })).toEqual({ exitCode: 7, keeper: installed.keeper.replace(installed.app, app) });
 });
 
 describe('importing works, and the first spawn says what to do', () => {
