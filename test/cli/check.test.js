@@ -22,13 +22,13 @@ async function fatesOf(flags, server) {
 }
 
 test('a clean public server passes, with no wait', async () => {
-  const { code, stdout } = await check(PATIENT, everything);
+  const { code, stdout } = await check(PATIENT, everything());
   expect(stdout).toMatch(/^Exited when stdin closed:\n.*server-everything.*\nClean/s);
   expect(code).toBe(0);
 });
 
 test('the same server fails once a tool has started its timer', async () => {
-  const report = await fatesOf([...HASTY, '--call', 'toggle-subscriber-updates'], everything);
+  const report = await fatesOf([...HASTY, '--call', 'toggle-subscriber-updates'], everything());
   expect(report).toMatchObject({ code: 1, schemaVersion: 1, result: 'leak' });
   expect(report.fates).toContain(windows ? 'forced' : 'left-behind');
 });
@@ -48,6 +48,12 @@ test.for([
 
 test('a helper that keeps changing its pid is a leak too', async () => {
   expect(await fatesOf(HASTY, prepare('keeps-forking'))).toMatchObject({ code: 1, leftBehind: true });
+});
+
+test('a server that leaks passes once it runs under the wrapper, as the fix says', async () => {
+  const { command, args } = prepare('behind-launcher');
+  const wrapped = { command: node, args: [cli, 'run', '--', command, ...args] };
+  expect(await fatesOf(PATIENT, wrapped)).toMatchObject({ code: 0, result: 'clean' });
 });
 
 test('the text names what was left behind', async () => {

@@ -1,6 +1,6 @@
 // Builds the processes that the finder is to judge. All are killed when the test ends, and exit by themselves later.
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findServers } from 'spawn-contained/orphans';
@@ -9,10 +9,17 @@ import { childrenOf, killAfterTest, nextLine, node, projectRoot, start, tempDir,
 
 const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 
-/** Node itself starts the server on Windows, where npx takes ten seconds under Wine. */
-export const everything = windows
-  ? { command: node, args: [join(projectRoot, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js')] }
-  : { command: 'npx', args: ['--no', '@modelcontextprotocol/server-everything'] };
+const EVERYTHING = join(projectRoot, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
+
+/** The real server-everything: through npx, except on Windows, where that takes ten seconds under Wine. */
+export function everything() {
+  if (windows) return { command: node, args: [EVERYTHING] };
+  // In a project of its own, because npx takes seconds to read all that this one has installed.
+  const project = tempDir();
+  mkdirSync(join(project, 'node_modules/.bin'), { recursive: true });
+  symlinkSync(EVERYTHING, join(project, 'node_modules/.bin/mcp-server-everything'));
+  return { command: 'npx', args: ['--prefix', project, '--offline', '--no', 'mcp-server-everything'] };
+}
 
 /** Writes a script that runs this code, says that it is up, and then stays. */
 export function scriptNamed(name, code = '') {
@@ -50,7 +57,7 @@ export const orphan = async (argv, plan) => (await child(argv, plan)).orphan();
 export function realServer() {
   // On Windows, Node ends its direct children as it dies, so it takes a launcher in between to leak.
   const launch = `require('child_process').spawn(process.execPath, process.argv.slice(1), { stdio: 'inherit', detached: true })`;
-  return under('sdk-harness.js', windows ? { command: node, args: ['-e', launch, ...everything.args] } : everything);
+  return under('sdk-harness.js', windows ? { command: node, args: ['-e', launch, EVERYTHING] } : everything());
 }
 
 export async function rowsOf({ pids }) {

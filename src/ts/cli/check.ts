@@ -14,12 +14,14 @@ was left behind. Whatever it finds, it leaves nothing running.
 
 Options:
   --call <tool[=json]>  call this tool before closing; can be repeated
-  --grace-ms <n>        how long the server gets after each step (2000)
+  --grace-ms <n>        how long the server gets after each step (5000)
   --timeout-ms <n>      how long the handshake and the calls may take (60000)
   --json                print JSON
 
 Exits with 0 if the server is clean, 1 if it leaks, 2 if it could not be run.`;
 
+/** Longer than the wrapper's whole ladder, so that a server which takes our advice passes. */
+const DEFAULT_GRACE_MS = 5000;
 const MAX_LISTED = 10;
 const SECTIONS: [Fate, string, Color | undefined][] = [
   ['exited', 'Exited when stdin closed', undefined],
@@ -93,7 +95,7 @@ export async function main(args: string[]): Promise<number> {
       command,
       args: commandArgs,
       calls: values.call.map(toToolCall),
-      graceMs: numberFlag('grace-ms', values['grace-ms']) ?? 2000,
+      graceMs: numberFlag('grace-ms', values['grace-ms']) ?? DEFAULT_GRACE_MS,
       timeoutMs: numberFlag('timeout-ms', values['timeout-ms'], 1) ?? 60_000,
     });
     const fixes = fixesFor(findings);

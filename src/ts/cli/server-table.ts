@@ -14,7 +14,7 @@ const WARNINGS: Record<ServerWarning, string> = {
 
 interface Column {
   title: string;
-  cell(server: Server): string;
+  cell(server: Server, room?: number): string;
   align?: 'right';
 }
 
@@ -31,14 +31,16 @@ function harnessOf({ harness }: Server): string {
   return harness.name === null ? `pid ${harness.pid}` : printable(harness.name);
 }
 
-function commandOf({ label, command }: Server): string {
-  return (label ? `[${printable(label)}] ` : '') + shortCommand(command);
+/** Where room is short, a package's scope goes first, since its name says more. */
+function commandOf({ label, command }: Server, room = Number.POSITIVE_INFINITY): string {
+  const text = (label ? `[${printable(label)}] ` : '') + shortCommand(command);
+  return widthOf(text) > room ? text.replace(/(?<= )@[\w-]+(?=[\\/])/, '@…') : text;
 }
 
 function historyOf({ status, orphanedAt, harness }: Server): string[] {
   if (status === 'attached') return [];
   if (!orphanedAt) return status === 'orphaned' ? ['orphaned before this watch began'] : [];
-  return [`lost ${harness ? `pid ${harness.pid}` : 'its harness'} ${formatAge(orphanedAt)} ago`];
+  return [`orphaned ${formatAge(orphanedAt)} ago${harness ? ` from pid ${harness.pid}` : ''}`];
 }
 
 function colorOf({ status, warnings }: Server): Color | undefined {
@@ -86,7 +88,7 @@ export function serverTable(servers: Server[], width: number, watching = false):
     const color = colorOf(server);
     const first = paint(
       color,
-      line(({ cell }) => cell(server)),
+      line((column) => column.cell(server, widths.get(column))),
     );
     return isWide ? [first] : [first, paint(color ?? 'dim', clip(indent + reasonOf(server), width))];
   });
