@@ -126,7 +126,7 @@ export class Connection {
     // After a close, the rest of the tree may still be passing output on. After a death, the client should hear soon.
     if (exit.expected) await child.closed;
     await settles(drained);
-    const clean = exit.exitCode === 0 && !this.#handshake.pending && !this.#hungUp;
+    const clean = exit.exitCode === 0 && !this.#handshake.pending;
     this.#handshake.stop();
     this.#writer.destroy();
     this.#stdout.destroy();
