@@ -6,17 +6,25 @@ import { run } from '../toolchain.js';
 import { ensureTrixie, runInTrixie, trixieCommand } from '../trixie.js';
 import { cachedFolder } from './cache.js';
 
-const ENV = { WINEPREFIX: '/prefix', WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree=;mshtml=;winemenubuilder.exe=d' };
+const ENV = {
+  WINEPREFIX: '/prefix',
+  WINEDEBUG: '-all',
+  WINEDLLOVERRIDES: 'mscoree=;mshtml=;winemenubuilder.exe,winedbg.exe=d',
+};
 
 // Wine's stdio must be files, since a Linux pipe gives EBADF. A Windows that has booted beforehand keeps its services
-// out of the program's process tree.
+// out of the program's process tree. Should Wine's server crash, its clients would wait for ever.
 const LAUNCH = `
-  wineserver --persistent
+  wineserver --foreground --persistent & server=$!
+  until [ -S /tmp/wine*/server-*/socket ]; do kill -0 $server || exit; sleep 0.1; done
   wineboot >/dev/null 2>&1
   : >/tmp/output
-  wine "$@" </dev/null >>/tmp/output 2>&1 &
-  tail -f -s 0.2 --pid=$! /tmp/output
-  wait $!`;
+  wine "$@" </dev/null >>/tmp/output 2>&1 & program=$!
+  tail -f -s 0.2 --pid=$program /tmp/output & printer=$!
+  wait -n -p first $server $program; status=$?
+  [ $first = $program ] || { echo "Wine's server has crashed." >&2; exit 1; }
+  wait $printer
+  exit $status`;
 
 /** A freshly installed Wine prefix. */
 function template() {
@@ -46,6 +54,8 @@ export async function runInWine(command, { scratch, folders, cwd, env }) {
   const binds = { [prefix]: '/prefix', [tmp]: '/tmp' };
   for (const [folder, path] of Object.entries(folders)) binds[folder] = onDriveC(path);
   const options = { binds, cwd: onDriveC(cwd), env: { ...ENV, ...env } };
-  const { status } = spawnSync(...trixieCommand(['sh', '-c', LAUNCH, 'sh', ...command], options), { stdio: 'inherit' });
+  const { status } = spawnSync(...trixieCommand(['bash', '-c', LAUNCH, 'bash', ...command], options), {
+    stdio: 'inherit',
+  });
   return status ?? 1;
 }
