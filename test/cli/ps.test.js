@@ -16,7 +16,7 @@ test('it prints the totals, then orphans first, and signals nothing', async () =
     expect.stringMatching(/^mcp 2 {2}orphaned 1 {2}\d+ MB$/),
     expect.stringMatching(/PID +STATUS +MEMORY +CPU +AGE +HARNESS +REASON +COMMAND$/),
     expect.stringMatching(
-      `${leaked.pid} +orphaned +\\d+ MB +\\d+% +\\d+s +- +the other end of its stdin is gone +node`,
+      `${leaked.pid} +orphaned +\\d+ MB +\\d+% +\\d+s +- +(spinning; )?the other end of its stdin is gone +node`,
     ),
     expect.stringMatching(`${attached.pid} +attached .* parent.js +its stdin is connected +node.*weather-mcp.js$`),
   ]);

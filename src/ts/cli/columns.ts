@@ -1,7 +1,6 @@
 // Text for a terminal of a given width.
 import { printable } from './text.js';
 
-const graphemes = new Intl.Segmenter();
 const WIDE =
   /[\p{Emoji_Presentation}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303f\uff01-\uff60]|\ufe0f/u;
 const COLOR_CODES = { red: 31, yellow: 33, bold: 1, dim: 2 };
@@ -18,9 +17,17 @@ export function paint(color: Color | undefined, text: string): string {
   return wanted ? `\x1b[${COLOR_CODES[color]}m${text}\x1b[0m` : text;
 }
 
+let segmenter: Intl.Segmenter | undefined;
+
+/** The segmenter is slow to load, and most output never needs it. */
+function graphemesOf(text: string): Intl.Segments {
+  segmenter ??= new Intl.Segmenter();
+  return segmenter.segment(text);
+}
+
 export function widthOf(text: string): number {
   if (/^[ -~]*$/.test(text)) return text.length;
-  return [...graphemes.segment(text)].reduce((width, { segment }) => width + (WIDE.test(segment) ? 2 : 1), 0);
+  return [...graphemesOf(text)].reduce((width, { segment }) => width + (WIDE.test(segment) ? 2 : 1), 0);
 }
 
 /** Cuts printable text to at most `width` columns. */
@@ -28,7 +35,7 @@ export function clip(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
   let kept = '';
   let room = width - 1;
-  for (const { segment } of graphemes.segment(text)) {
+  for (const { segment } of graphemesOf(text)) {
     room -= widthOf(segment);
     if (room < 0) break;
     kept += segment;

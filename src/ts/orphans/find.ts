@@ -1,4 +1,5 @@
-import { checkPids, look, measureCpu, select, toReport } from './look.js';
+import { measureCpu } from './cpu.js';
+import { checkPids, look, select, toReport } from './look.js';
 import type { FindOptions, ServerReport } from './types.js';
 
 /** The stdio MCP servers and contained trees on this machine, as `spawn-contained ps --json` prints them. */

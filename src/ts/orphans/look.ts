@@ -1,10 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { invalidOption } from '../errors.js';
-import type { ProcessRecord } from '../native.js';
-import { liveRecords } from '../process-info.js';
 import { maskedCommand, maskSecrets } from './mask.js';
 import { type FoundTree, Survey } from './survey.js';
-import { identify } from './table.js';
 import type { Server, ServerReport, ServerStatus } from './types.js';
 import { judge, type Verdict } from './verdict.js';
 
@@ -14,18 +10,9 @@ export interface Sighting extends Pick<Verdict, 'deadTree'> {
   server: Server;
 }
 
-/** The CPU time of each process at one moment. */
-export interface CpuSample {
-  atMs: number;
-  cpuMs: Map<string, number>;
-}
-
-const SAMPLE_MS = 100;
-/** Well under a whole core, which a spinning process does not get on a busy machine. */
-const SPINNING_PERCENT = 30;
 const RANK: Record<ServerStatus, number> = { orphaned: 0, suspected: 1, attached: 2 };
 
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 export function checkPids(pids: unknown): ReadonlySet<number> | undefined {
   if (pids === undefined) return undefined;
@@ -75,27 +62,6 @@ export function look(): Sighting[] {
 
 export function select(sightings: Sighting[], pids: ReadonlySet<number> | undefined): Sighting[] {
   return pids ? sightings.filter(({ server }) => server.pids.some((pid) => pids.has(pid))) : sightings;
-}
-
-function sample(sightings: Sighting[]): CpuSample {
-  const records = liveRecords(sightings.flatMap(({ tree }) => tree.members));
-  return { atMs: performance.now(), cpuMs: new Map(records.map((record) => [identify(record), record.cpuMs])) };
-}
-
-/** Fills in the CPU use since an earlier sample, or else over a short one. */
-export async function measureCpu(sightings: Sighting[], earlier?: CpuSample): Promise<CpuSample> {
-  const before = earlier ?? sample(sightings);
-  if (!earlier && sightings.length > 0) await sleep(SAMPLE_MS);
-  const after = sample(sightings);
-  const usedMs = (member: ProcessRecord): number => {
-    const now = after.cpuMs.get(identify(member));
-    return now === undefined ? 0 : now - (before.cpuMs.get(identify(member)) ?? now);
-  };
-  for (const { tree, server } of sightings) {
-    server.cpuPercent = Math.round((100 * sum(tree.members.map(usedMs))) / (after.atMs - before.atMs));
-    if (server.status === 'orphaned' && server.cpuPercent >= SPINNING_PERCENT) server.warnings.push('spinning');
-  }
-  return after;
 }
 
 export function toReport(sightings: Sighting[]): ServerReport {

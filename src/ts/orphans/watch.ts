@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkDuration } from '../containment.js';
 import { invalidOption } from '../errors.js';
+import { type CpuSample, measureCpu } from './cpu.js';
 import { GrowthHistory, type GrowthLimits } from './growth.js';
-import { type CpuSample, checkPids, look, measureCpu, type Sighting, select, toReport } from './look.js';
+import { checkPids, look, type Sighting, select, toReport } from './look.js';
 import { identify } from './table.js';
 import type { Server, ServerReport, WatchOptions } from './types.js';
 
