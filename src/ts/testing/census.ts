@@ -41,7 +41,8 @@ export class Census {
   }
 
   #count(table: ProcessRecord[]): ProcessRecord[] {
-    const recent = table.filter(({ start }) => BigInt(start) >= this.#firstStart);
+    // Windows gives a harness that has no console a hidden one, whose host is no part of any server.
+    const recent = table.filter(({ start, name }) => BigInt(start) >= this.#firstStart && name !== 'conhost.exe');
     const children = new Map<number, ProcessRecord[]>(recent.map(({ pid }) => [pid, []]));
     for (const record of recent) children.get(record.ppid)?.push(record);
 
