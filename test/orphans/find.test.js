@@ -167,7 +167,8 @@ test('copies of one server are duplicates under one harness, and not under two',
   expect((await rowOf(once)).warnings).toEqual([]);
 });
 
-test('an orphan that spins is flagged', async () => {
+// Asked for another process's CPU time, Wine gives the caller's own.
+test.skipIf(process.env.SPAWN_CONTAINED_TEST_WINE)('an orphan that spins is flagged', async () => {
   const scene = await orphan(
     server('setTimeout(() => { for (const end = Date.now() + 30000; Date.now() < end; ); });'),
   );
