@@ -21,7 +21,8 @@ async function leftBy(ending, data) {
 
 const inTurn = (count) => Array.from({ length: count }, (_, turn) => CLIENTS[turn % CLIENTS.length]);
 
-describe.concurrent('server-everything', { timeout: TIMEOUT_MS }, () => {
+// Under Wine, several starts through npx at once outlast the clients' own timeout.
+describe('server-everything', { timeout: TIMEOUT_MS, concurrent: process.platform !== 'win32' }, () => {
   describe('reconnects, by the clients in turn', () => {
     test('20 leave nothing', async ({ expect }) => {
       expect(await leftBy('close', { clients: inTurn(20), scenario: 'closed session', contained: true })).toEqual([]);
