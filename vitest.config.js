@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.{js,ts}'],
     exclude: ['test/package/**', '**/node_modules/**'],
+    // Loading extra certificates would triple the cost of each of the thousands of Node starts.
+    env: { NODE_EXTRA_CA_CERTS: '' },
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 20 } },

@@ -58,9 +58,9 @@ export class ContainedChild extends EventEmitter {
     readonly key: string | undefined,
   ) {
     super();
-    const { file, argv, stdio, containment } = call.request;
+    const { file, stdio, containment } = call.request;
     this.spawnfile = file;
-    this.spawnargs = argv;
+    this.spawnargs = call.spawnargs;
     this.label = containment.label || undefined;
     this.#keepAfterRoot = containment.onRootExit === 'keep';
     this.closed = new Promise((resolve) => {
@@ -144,7 +144,7 @@ export class ContainedChild extends EventEmitter {
       if (!REPORTED_LATER.includes(code)) throw systemError(code, 'spawn');
       const failure = Object.assign(systemError(code, `spawn ${request.file}`), {
         path: request.file,
-        spawnargs: request.argv.slice(1),
+        spawnargs: this.spawnargs.slice(1),
       });
       process.nextTick(() => {
         this.#onClosed(NEVER_STARTED);

@@ -31,13 +31,15 @@ export interface NativeError extends Error {
   call: string;
 }
 
+export type Delivery = 'sent' | 'gone' | 'denied';
+
 export interface Addon {
   /** Describes the given processes, or all of them. Leaves out those that have gone or are hidden. */
   listProcesses(pids?: number[]): ProcessRecord[];
   /** The `NAME=value` pairs that a process started with. Empty where they cannot be read. */
   readEnvironment(pid: number): string[];
   /** Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it. */
-  signalProcess(id: ProcessId, signal: number): 'sent' | 'gone' | 'denied';
+  signalProcess(id: ProcessId, signal: number): Delivery;
   /** A new `SPAWN_CONTAINED=...` pair that names this process as the owner: see src/native/common/marker.h. */
   createMarker(spareDaemons: boolean, label: string): string;
   /** Starts the guard's thread: see src/native/common/guard.h. `onHarnessGone` does not hold the event loop. */

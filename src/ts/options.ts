@@ -12,6 +12,8 @@ import type { SpawnContainedOptions } from './types.js';
 
 export interface SpawnCall {
   request: Omit<LaunchRequest, 'marker'>;
+  /** `request.argv` as Node shows it, with the caller's values not yet turned into strings. */
+  spawnargs: string[];
   lent: Stdio['lent'];
   timeout: number;
   signal: AbortSignal | undefined;
@@ -86,9 +88,11 @@ export function checkSpawnCall(command: unknown, args: unknown, options: SpawnCo
     );
   }
   const { slots, lent } = checkStdio(options.stdio);
+  const line = commandLine(file, words, options);
   return {
+    spawnargs: options.shell ? line.argv : [...line.argv.slice(0, 1), ...((args ?? []) as string[])],
     request: {
-      ...commandLine(file, words, options),
+      ...line,
       cwd: checkCwd(options.cwd),
       env: environmentPairs(options.env),
       stdio: slots,

@@ -30,6 +30,11 @@ Napi::Object from_process_id(Napi::Env env, ProcessId id) {
   return object;
 }
 
+Napi::String from_delivery(Napi::Env env, Delivery delivery) {
+  if (delivery == Delivery::kSent) return Napi::String::New(env, "sent");
+  return Napi::String::New(env, delivery == Delivery::kGone ? "gone" : "denied");
+}
+
 void export_function(Napi::Object exports, const char* name, Callback callback) {
   const auto guarded = [callback](const Napi::CallbackInfo& info) -> Napi::Value {
     try {

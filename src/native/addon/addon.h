@@ -24,6 +24,7 @@ std::vector<std::string> to_strings(Napi::Value array);
 Napi::Array from_strings(Napi::Env env, const std::vector<std::string>& strings);
 ProcessId to_process_id(Napi::Value object);
 Napi::Object from_process_id(Napi::Env env, ProcessId id);
+Napi::String from_delivery(Napi::Env env, Delivery delivery);
 
 // Exports a function whose SystemError reaches JavaScript as a NativeError (src/ts/native.ts).
 using Callback = Napi::Value (*)(const Napi::CallbackInfo&);

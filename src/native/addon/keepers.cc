@@ -17,16 +17,20 @@ bool Keepers::Socket::is_open() const {
   return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) && status.st_dev == device && status.st_ino == inode;
 }
 
+// Node has closed its handles by now. Another runtime may not have, so a confirmed socket is only shut down.
+void Keepers::Entry::hang_up() const {
+  for (const Socket& socket : sockets) {
+    if (!socket.is_open()) continue;
+    shutdown(socket.fd, SHUT_RDWR);
+    if (!confirmed) close(socket.fd);
+  }
+}
+
 Keepers::~Keepers() {
   std::vector<int> pids;
   for (const auto& [pid, entry] : entries_) {
     pids.push_back(pid);
-    // Node has closed its handles by now. Another runtime may not have, so a confirmed socket is only shut down.
-    for (const Socket& socket : entry.sockets) {
-      if (!socket.is_open()) continue;
-      shutdown(socket.fd, SHUT_RDWR);
-      if (!entry.confirmed) close(socket.fd);
-    }
+    entry.hang_up();
   }
   if (pids.empty()) return;
   try {
@@ -42,7 +46,8 @@ void Keepers::add(int pid, const std::vector<int>& sockets) {
   Entry& entry = entries_[pid];
   for (const int fd : sockets) {
     struct stat status{};
-    if (fstat(fd, &status) == 0) entry.sockets.push_back({fd, status.st_dev, status.st_ino});
+    fstat(fd, &status);
+    entry.sockets.push_back({fd, status.st_dev, status.st_ino});
   }
 }
 
@@ -53,9 +58,13 @@ void Keepers::confirm(int pid) {
 
 void Keepers::tell(int pid, const Message& message) const {
   const auto entry = entries_.find(pid);
-  if (entry == entries_.end() || entry->second.sockets.empty()) return;
-  const Socket& lifeline = entry->second.sockets.front();
-  if (lifeline.is_open()) tell_keeper(lifeline.fd, message);
+  if (entry != entries_.end()) tell_keeper(entry->second.sockets.front().fd, message);
+}
+
+void Keepers::abandon(int pid) {
+  const auto entry = entries_.find(pid);
+  if (entry != entries_.end()) entry->second.hang_up();
+  reap(pid);
 }
 
 void Keepers::reap(int pid) {

@@ -25,6 +25,7 @@ class Keepers {
 
   // These ignore a pid that is not an unreaped keeper of ours.
   void tell(int pid, const Message& message) const;
+  void abandon(int pid);  // for a start that JavaScript could not finish: hangs up, and waits
   void reap(int pid);
   void kill(int pid) const;
 
@@ -40,6 +41,8 @@ class Keepers {
   struct Entry {
     std::vector<Socket> sockets;
     bool confirmed = false;
+
+    void hang_up() const;
   };
 
   std::map<int, Entry> entries_;

@@ -7,6 +7,7 @@
 #include "addon/addon.h"
 #include "addon/keepers.h"
 #include "keeper/client.h"
+#include "posix/os.h"
 #include "posix/replace.h"
 
 namespace contained::addon {
@@ -79,6 +80,11 @@ Napi::Value js_tell_keeper(const Napi::CallbackInfo& info) {
   return info.Env().Undefined();
 }
 
+Napi::Value js_signal_root(const Napi::CallbackInfo& info) {
+  return from_delivery(
+      info.Env(), os::signal_child_of(info[0].As<Napi::Number>(), to_process_id(info[1]), info[2].As<Napi::Number>()));
+}
+
 Napi::Value js_probe_keeper(const Napi::CallbackInfo& info) {
   Request request;
   request.task = Request::Task::kProbe;
@@ -100,6 +106,8 @@ void export_platform(Napi::Env env, Napi::Object exports) {
   export_function(exports, "startKeeper", js_start_keeper);
   export_function(exports, "confirmKeeper", js_with_keeper<&Keepers::confirm>);
   export_function(exports, "tellKeeper", js_tell_keeper);
+  export_function(exports, "signalRoot", js_signal_root);
+  export_function(exports, "abandonKeeper", js_with_keeper<&Keepers::abandon>);
   export_function(exports, "reapKeeper", js_with_keeper<&Keepers::reap>);
   export_function(exports, "killKeeper", js_with_keeper<&Keepers::kill>);
   export_function(exports, "probeKeeper", js_probe_keeper);

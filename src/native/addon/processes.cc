@@ -37,9 +37,7 @@ Napi::Value js_read_environment(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value js_signal_process(const Napi::CallbackInfo& info) {
-  const Delivery delivery = signal_process(to_process_id(info[0]), info[1].As<Napi::Number>());
-  if (delivery == Delivery::kSent) return Napi::String::New(info.Env(), "sent");
-  return Napi::String::New(info.Env(), delivery == Delivery::kGone ? "gone" : "denied");
+  return from_delivery(info.Env(), signal_process(to_process_id(info[0]), info[1].As<Napi::Number>()));
 }
 
 Napi::Value js_create_marker(const Napi::CallbackInfo& info) {

@@ -61,6 +61,9 @@ std::string own_executable() {
 // LOCAL_PEERPID names whichever process used the other end last, which need not be the harness.
 int socket_peer(int /*fd*/) { return 0; }
 
+// No two processes share a `start` here.
+Delivery signal_child_of(int /*parent*/, ProcessId child, int signal) { return signal_process(child, signal); }
+
 Stream read_stream(int pid, int fd) {
   if (const auto pipe = read_info<pipe_fdinfo>(pid, fd, PROC_PIDFDPIPEINFO)) {
     return {Stream::Kind::kPipe, pipe->pipeinfo.pipe_handle, pipe->pipeinfo.pipe_peerhandle};

@@ -57,7 +57,7 @@ class Keeper {
       try {
         if (step()) break;
         wait();
-      } catch (const SystemError&) {
+      } catch (const std::exception&) {
         // Out of memory or descriptors. Leaving would free the tree, so try again.
         usleep(kClosingIntervalMs * 1000);
       }
@@ -178,7 +178,7 @@ std::vector<Descriptor> take_descriptors_below(int limit) {
 int run_keeper(int lifeline_fd) {
   std::optional<Lifeline> lifeline;
   std::optional<Keeper> keeper;
-  try {
+  const bool running = run_reporting_failure(lifeline_fd, [&] {
     // Our copies close at the end of this block, or the tree's pipes would never see EOF or EPIPE.
     const std::vector<Descriptor> stdio = take_descriptors_below(lifeline_fd);
     os::close_descriptors_from(lifeline_fd + 1);
@@ -186,16 +186,13 @@ int run_keeper(int lifeline_fd) {
     // What the owner ignores would stay ignored in the root, and an ignored SIGCHLD would hide its status from us.
     os::reset_signal_actions();
     const auto message = read_message(lifeline_fd);
-    if (!message) return 1;
+    if (!message) throw SystemError("read", EPIPE);
     const Request request = to_request(*message);
-    lifeline.emplace(Descriptor(lifeline_fd));
+    lifeline.emplace(lifeline_fd);
     keeper.emplace(*lifeline, parse_containment(request.flags));
     keeper->start(request);
-  } catch (const SystemError& failure) {
-    keeper.reset();
-    send_all(lifeline_fd, encode(to_message(failure)));
-    return 1;
-  }
+  });
+  if (!running || !keeper || !lifeline) return 1;
   Message started{"started"};
   append_process(started, keeper->root());
   lifeline->send(started);

@@ -22,9 +22,25 @@ void throw_failure(const Message& message) {
   throw SystemError(message[1], code);
 }
 
-Message to_message(const SystemError& failure) { return {"failed", failure.call(), std::to_string(failure.code())}; }
+bool run_reporting_failure(int socket, const std::function<void()>& step) noexcept {
+  const auto report = [socket](const char* call, int code) {
+    const std::string bytes = encode({"failed", call, std::to_string(code)});
+    send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  };
+  try {
+    step();
+    return true;
+  } catch (const SystemError& failure) {
+    report(failure.call(), failure.code());
+  } catch (const std::bad_alloc&) {
+    report("malloc", ENOMEM);
+  } catch (const std::exception&) {
+    report("keeper", EINVAL);
+  }
+  return false;
+}
 
-Lifeline::Lifeline(Descriptor socket) : socket_(std::move(socket)) { set_blocking(socket_.get(), false); }
+Lifeline::Lifeline(int socket) : socket_(socket) { set_blocking(socket_, false); }
 
 void Lifeline::send(const Message& message) {
   unsent_ += encode(message);

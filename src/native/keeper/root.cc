@@ -85,11 +85,7 @@ ProcessId spawn_root(const Request& request, const Containment& containment, Hol
   SocketPair report = create_socket_pair();
   const pid_t pid = check("fork", fork());
   if (pid == 0) {
-    try {
-      become_root(request, containment, hold);
-    } catch (const SystemError& failure) {
-      send_all(report.theirs.get(), encode(to_message(failure)));
-    }
+    run_reporting_failure(report.theirs.get(), [&] { become_root(request, containment, hold); });
     _exit(kExitNotFound);
   }
   try {

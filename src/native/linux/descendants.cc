@@ -1,9 +1,12 @@
 #include "linux/descendants.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
+#include <csignal>
 #include <map>
 #include <set>
 
@@ -70,42 +73,60 @@ Process hidden_child(int pid) {
   return process;
 }
 
-// The pid that a parent listed may have passed to a stranger since. A ppid proves the link only if the parent that we
-// know still holds that pid afterwards.
-bool is_child_of(const Process& child, ProcessId parent) {
-  if (child.ppid != parent.pid || child.id.start < parent.start) return false;
-  const auto now = read_process(parent.pid);
-  return now && now->id == parent;
+int highest_descriptor_to_keep() {
+  constexpr rlim_t kReserve = 16;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return static_cast<int>(std::clamp<rlim_t>(limit.rlim_cur, kReserve, INT_MAX) - kReserve);
 }
 
 }  // namespace
 
+bool Descendant::exists() const {
+  if (directory) return faccessat(directory.get(), "stat", F_OK, 0) == 0;
+  const auto now = read_process(process.id.pid);
+  return now && now->id == process.id;
+}
+
+bool Descendant::signal(int number) const {
+  if (process.ppid == getpid()) return kill(process.id.pid, number) == 0;
+  const int pid = process.id.pid;
+  return (directory ? signal_through(directory, pid, number) : signal_process(process.id, number)) == Delivery::kSent;
+}
+
 std::vector<int> own_children() { return ChildIndex().own(); }
 
-std::vector<Process> own_descendants(const std::function<bool(const Process&)>& accept) {
+std::vector<Descendant> own_descendants(const std::function<bool(const Process&)>& accept) {
   const int self = getpid();
+  const int highest_kept = highest_descriptor_to_keep();
   ChildIndex index;
   struct Lead {
     int pid;
-    ProcessId parent;
+    std::optional<size_t> parent;  // where it is in `found`; nothing for a child of ours
   };
   std::vector<Lead> leads;
-  for (const int pid : index.own()) leads.push_back({pid, {self, 0}});
+  for (const int pid : index.own()) leads.push_back({pid, std::nullopt});
 
-  std::vector<Process> found;
+  std::vector<Descendant> found;
+  // The pid that a parent listed may have passed to a stranger since. A ppid proves the link only if the parent that we
+  // know still holds that pid afterwards.
+  const auto is_linked = [&](const Process& process, const Lead& lead) {
+    if (process.ppid == self) return true;
+    return lead.parent && process.ppid == found[*lead.parent].process.id.pid && found[*lead.parent].exists();
+  };
   std::set<int> seen;
   for (size_t i = 0; i < leads.size(); ++i) {
     const Lead lead = leads[i];
     if (!seen.insert(lead.pid).second) continue;
-    const Descriptor directory = open_process_directory(lead.pid);
+    Descriptor directory = open_process_directory(lead.pid);
     auto process = directory ? read_stat(directory.get(), "stat") : std::nullopt;
-    if (!process && lead.parent.pid == self) process = hidden_child(lead.pid);
-    if (!process || process->zombie || !accept(*process)) continue;
-    if (process->ppid != self && !is_child_of(*process, lead.parent)) continue;
+    if (!process && !lead.parent) process = hidden_child(lead.pid);
+    if (!process || process->zombie || !accept(*process) || !is_linked(*process, lead)) continue;
     if (directory) {
-      for (const int pid : index.of(*process, directory)) leads.push_back({pid, process->id});
+      for (const int pid : index.of(*process, directory)) leads.push_back({pid, found.size()});
     }
-    found.push_back(std::move(*process));
+    if (directory.get() > highest_kept) directory.reset();
+    found.push_back({std::move(*process), std::move(directory)});
   }
   return found;
 }

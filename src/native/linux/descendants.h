@@ -5,14 +5,23 @@
 #include <vector>
 
 #include "common/process.h"
+#include "posix/descriptor.h"
 
 namespace contained {
 
 // Zombies included, oldest first. Until we reap one, its pid is safe to signal.
 std::vector<int> own_children();
 
+struct Descendant {
+  Process process;  // a child of ours that /proc hides has a `start` of 0
+  // Names it even if its pid changes hands within the clock tick of its birth. Not kept once descriptors run short.
+  Descriptor directory;
+
+  bool exists() const;
+  bool signal(int number) const;
+};
+
 // Parents before their children, without zombies. A process that `accept` refuses is left out with all below it.
-// A child of ours that /proc hides has a `start` of 0.
-std::vector<Process> own_descendants(const std::function<bool(const Process&)>& accept);
+std::vector<Descendant> own_descendants(const std::function<bool(const Process&)>& accept);
 
 }  // namespace contained

@@ -13,7 +13,6 @@
 #include "linux/backstop.h"
 #include "linux/descendants.h"
 #include "linux/pid_namespace.h"
-#include "posix/tracked_tree.h"
 
 namespace contained {
 namespace {
@@ -72,13 +71,9 @@ class SubreaperHold : public Hold {
   }
 
   std::vector<Process> members() override {
-    std::vector<Process> found =
-        own_descendants([this](const Process& process) { return !is_spared(process.id.pid, process.sid); });
-    if (namespace_) {
-      const auto is_init = [init = namespace_->init_pid()](const Process& process) { return process.id.pid == init; };
-      found.erase(std::remove_if(found.begin(), found.end(), is_init), found.end());
-    }
-    return found;
+    std::vector<Process> processes;
+    for (Descendant& member : find_members()) processes.push_back(std::move(member.process));
+    return processes;
   }
 
   // Only ECHILD proves it, since any listing can miss a process. Spared daemons leave us no such proof.
@@ -90,17 +85,21 @@ class SubreaperHold : public Hold {
 
   void terminate() override {
     // All are listed before any is signalled, so that what a handler starts in order to clean up is left to work.
-    const std::vector<Process> found = members();
+    const std::vector<Descendant> found = find_members();
     std::set<int> groups;
-    for (const Process& member : found) {
-      if (member.ppid == self_ && is_own_session(member.sid)) groups.insert(member.pgid);
+    for (const auto& [process, directory] : found) {
+      // An unreaped child of ours keeps its group's id from being reused.
+      if (process.ppid == self_ && process.pgid > 1 && is_own_session(process.sid)) groups.insert(process.pgid);
     }
-    // An unreaped child of ours keeps its group's id from being reused.
     for (const int group : groups) {
-      if (group > 1 && killpg(group, SIGTERM) == 0) killpg(group, SIGCONT);
+      if (killpg(group, SIGTERM) == 0) killpg(group, SIGCONT);
     }
-    for (const Process& member : found) {
-      if (groups.count(member.pgid) > 0 || terminate_one(member)) note_signalled(member.id.pid);
+    for (const Descendant& member : found) {
+      if (groups.count(member.process.pgid) == 0) {
+        if (!member.signal(SIGTERM)) continue;
+        member.signal(SIGCONT);
+      }
+      note_signalled(member.process.id.pid);
     }
   }
 
@@ -115,21 +114,25 @@ class SubreaperHold : public Hold {
     kill_children();
     // The rest would come to us as their parents die, but not from under a parent that we may not signal.
     if (first_pass) return;
-    for (const Process& member : members()) {
-      if (member.ppid != self_ && signal_process(member.id, SIGKILL) == Delivery::kSent) note_signalled(member.id.pid);
+    for (const Descendant& member : find_members()) {
+      if (member.signal(SIGKILL)) note_signalled(member.process.id.pid);
     }
   }
 
  private:
+  std::vector<Descendant> find_members() const {
+    std::vector<Descendant> found =
+        own_descendants([this](const Process& process) { return !is_spared(process.id.pid, process.sid); });
+    const int init = namespace_ ? namespace_->init_pid() : 0;
+    const auto is_init = [init](const Descendant& descendant) { return descendant.process.id.pid == init; };
+    found.erase(std::remove_if(found.begin(), found.end(), is_init), found.end());
+    return found;
+  }
+
   bool is_spared(int pid, int session) const { return spare_daemons_ && session != root_session_ && pid != root_pid_; }
 
   // A session that a member created holds only members, and so do its groups.
   bool is_own_session(int session) const { return session > 0 && session != owner_session_; }
-
-  bool terminate_one(const Process& member) const {
-    if (member.ppid != self_) return ask_to_end(member.id);
-    return ::kill(member.id.pid, SIGTERM) == 0 && ::kill(member.id.pid, SIGCONT) == 0;
-  }
 
   // A group signal is atomic, so it stops a fork storm that signals by pid would chase for ever.
   void kill_children() const {

@@ -10,6 +10,7 @@
 #include <functional>
 
 #include "common/fields.h"
+#include "linux/procfs.h"
 #include "linux/syscalls.h"
 
 namespace contained::os {
@@ -62,6 +63,8 @@ int socket_peer(int fd) {
   socklen_t size = sizeof(peer);
   return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
 }
+
+Delivery signal_child_of(int parent, ProcessId child, int signal) { return signal_checked(child, parent, signal); }
 
 Stream read_stream(int pid, int fd) {
   // The link's text, not stat(), which could hang on a dead network mount.

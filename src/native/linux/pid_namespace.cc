@@ -33,7 +33,7 @@ void unshare_pids() {
 }
 
 [[noreturn]] void become_init(int leash) {
-  try {
+  run_reporting_failure(leash, [leash] {
     check("namespace: prctl", prctl(PR_SET_PDEATHSIG, SIGKILL));
     check("namespace: setsid", setsid());
     for (int fd = 0; fd < leash; ++fd) close(fd);
@@ -42,9 +42,7 @@ void unshare_pids() {
     // The root is forked only after this word, so a keeper that died before the prctl leaves nothing but us.
     send_all(leash, encode({"ready"}));
     read_exactly(leash, 1);
-  } catch (const SystemError& failure) {
-    send_all(leash, encode(to_message(failure)));
-  }
+  });
   // With SIGCHLD ignored the kernel reaps for us, and wait() returns only when no child is left.
   retry_interrupted([] { return wait(nullptr); });
   _exit(0);

@@ -4,12 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <ctime>
 
 #include "common/fields.h"
 #include "linux/procfs.h"
-#include "linux/syscalls.h"
 
 namespace contained {
 namespace {
@@ -52,18 +50,7 @@ std::vector<std::string> read_arguments(int pid) {
 
 std::vector<std::string> read_environment(int pid) { return read_fields(pid, "environ"); }
 
-Delivery signal_process(ProcessId id, int signal) {
-  if (id.pid <= 0) return Delivery::kGone;
-  // The directory is opened first and checked second. It then serves as a pidfd, so the pid cannot change hands.
-  const Descriptor directory = open_process_directory(id.pid);
-  const auto process = directory ? read_stat(directory.get(), "stat") : std::nullopt;
-  if (!process || process->id != id) return Delivery::kGone;
-  long result = syscall(kPidfdSendSignal, directory.get(), signal, nullptr, 0);
-  // Before Linux 5.1, or under a seccomp filter, the check just above has to do.
-  if (result == -1 && errno != ESRCH) result = kill(id.pid, signal);
-  if (result == 0) return Delivery::kSent;
-  return errno == ESRCH ? Delivery::kGone : Delivery::kDenied;
-}
+Delivery signal_process(ProcessId id, int signal) { return signal_checked(id, 0, signal); }
 
 ProcessId own_process() {
   // A /proc that belongs to another PID namespace would have us signal the wrong processes.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "linux/stat.h"
 #include "linux/syscalls.h"
@@ -49,6 +50,26 @@ std::optional<Process> read_stat(int base, const std::string& path) {
   const ssize_t count = read_chunk(file, chunk);
   if (count <= 0) return std::nullopt;
   return parse_stat({chunk.data(), static_cast<size_t>(count)}, ticks_per_second, page_bytes);
+}
+
+Delivery signal_through(const Descriptor& directory, int pid, int signal) {
+  long result = syscall(kPidfdSendSignal, directory.get(), signal, nullptr, 0);
+  if (result == -1 && errno != ESRCH) {
+    // Before Linux 5.1, or under a seccomp filter, a check just before the signal has to do.
+    if (faccessat(directory.get(), "stat", F_OK, 0) == -1) return Delivery::kGone;
+    result = kill(pid, signal);
+  }
+  if (result == 0) return Delivery::kSent;
+  return errno == ESRCH ? Delivery::kGone : Delivery::kDenied;
+}
+
+Delivery signal_checked(ProcessId id, int parent, int signal) {
+  if (id.pid <= 0) return Delivery::kGone;
+  // The directory is opened first and checked second, so the pid cannot change hands in between.
+  const Descriptor directory = open_process_directory(id.pid);
+  const auto process = directory ? read_stat(directory.get(), "stat") : std::nullopt;
+  if (!process || process->id != id || (parent != 0 && process->ppid != parent)) return Delivery::kGone;
+  return signal_through(directory, id.pid, signal);
 }
 
 Descriptor open_pidfd(int pid) { return Descriptor(static_cast<int>(syscall(kPidfdOpen, pid, 0))); }

@@ -17,6 +17,12 @@ Descriptor open_process_directory(int pid);
 std::optional<std::string> read_proc_file(int base, const std::string& path);
 std::optional<Process> read_stat(int base, const std::string& path);
 
+// Signals the process that `directory` was opened for.
+Delivery signal_through(const Descriptor& directory, int pid, int signal);
+
+// The same, once it has checked the process's identity, and its parent unless that is 0.
+Delivery signal_checked(ProcessId id, int parent, int signal);
+
 // Invalid, with errno set, if the process has gone or the kernel has no pidfd.
 Descriptor open_pidfd(int pid);
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "common/process.h"
 #include "posix/descriptor.h"
 
 namespace contained::os {
@@ -26,6 +27,9 @@ std::string own_executable();
 
 // The process at the other end of a Unix socket, or 0.
 int socket_peer(int fd);
+
+// As signal_process(), for a process whose `start` was read so soon after its birth that another might share it.
+Delivery signal_child_of(int parent, ProcessId child, int signal);
 
 // What some process has open at one descriptor.
 struct Stream {

@@ -24,7 +24,7 @@ std::vector<Process> TrackedTree::scan() {
       sighting.marked = std::find(env.begin(), env.end(), marker_) != env.end();
     }
     const auto again = read_process(process.id.pid);
-    sighting.steady = again && again->id == process.id && again->sid == process.sid;
+    sighting.steady = again && again->id == process.id && again->ppid == process.ppid && again->sid == process.sid;
   }
   membership_ = track(rules_, membership_, snapshot);
 

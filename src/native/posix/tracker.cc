@@ -1,7 +1,5 @@
 #include "posix/tracker.h"
 
-#include <map>
-
 namespace contained {
 namespace {
 
@@ -22,17 +20,15 @@ class Evidence {
     if (known_.count(process.id) > 0) return true;
     if (rules_.session_is_own && rules_.root_is_pinned && process.sid == rules_.root_session) return true;
     if (process.parent_start != 0 && starts_.count(process.parent_start) > 0) return true;
-    // The parent was born before this process and was still there after we read it, so the ppid meant that parent.
-    const auto parent = parents_.find(process.ppid);
-    if (parent != parents_.end() && parent->second <= process.id.start) return true;
-    return sighting.steady && (sighting.marked || sessions_.count(process.sid) > 0);
+    // Whatever is steady held at one instant between the passes, when a pid or a session id could mean only one thing.
+    return sighting.steady && (sighting.marked || parents_.count(process.ppid) > 0 || sessions_.count(process.sid) > 0);
   }
 
   void add(const Sighting& member) {
     const Process& process = member.process;
     starts_.insert(process.id.start);
     if (!member.steady) return;
-    parents_.emplace(process.id.pid, process.id.start);
+    parents_.insert(process.id.pid);
     if (process.sid > 0 && (rules_.session_is_own || process.sid != rules_.root_session)) sessions_.insert(process.sid);
   }
 
@@ -40,7 +36,7 @@ class Evidence {
   const TrackerRules& rules_;
   std::set<ProcessId> known_;
   std::set<uint64_t> starts_;
-  std::map<int, uint64_t> parents_;
+  std::set<int> parents_;
   std::set<int> sessions_;
 };
 

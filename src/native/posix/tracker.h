@@ -12,7 +12,7 @@ namespace contained {
 // A snapshot is read in two passes, because pids and session ids can change hands while it is being read.
 struct Sighting {
   Process process;      // from the first pass
-  bool steady = false;  // the second pass found the same process in the same session
+  bool steady = false;  // the second pass found the same process, with the same parent and session
   bool marked = false;  // between the passes, the environment at its pid held the tree's marker
 };
 

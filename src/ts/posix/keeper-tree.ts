@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { type Containment, guaranteeOf } from '../containment.js';
-import { native, type ProcessId } from '../native.js';
+import type { ProcessId } from '../native.js';
 import { liveRecords } from '../process-info.js';
 import { signalName } from '../signals.js';
 import type { Tree, TreeListener, TreeOutcome } from '../tree.js';
@@ -44,16 +44,7 @@ export class KeeperTree implements Tree {
   }
 
   signalRoot(signal: number): string | undefined {
-    // Sent from here where possible, so that it has arrived when kill() returns, as in Node.
-    try {
-      const delivery = native().signalProcess(this.#root, signal);
-      if (delivery !== 'gone') return delivery === 'sent' ? undefined : 'EPERM';
-    } catch {
-      // We are out of descriptors.
-    }
-    // The root may only be hidden from us. Its parent can always tell.
-    this.#keeper.send('signal', String(signal));
-    return undefined;
+    return this.#keeper.signalRoot(signal);
   }
 
   close(): void {

@@ -10,6 +10,23 @@ export interface KeeperListener {
   gone(): void;
 }
 
+/** Takes over a new keeper's sockets, or ends its tree. */
+function adopt(pid: number, fds: number[], stdinIsPiped: boolean): Socket[] {
+  const sockets: Socket[] = [];
+  try {
+    for (const fd of fds) {
+      sockets.push(new Socket({ fd, readable: !(stdinIsPiped && sockets.length === 1), writable: true }));
+    }
+  } catch (error) {
+    posix().tellKeeper(pid, ['abandon']);
+    for (const socket of sockets) socket.destroy();
+    posix().abandonKeeper(pid);
+    throw error;
+  }
+  posix().confirmKeeper(pid);
+  return sockets;
+}
+
 /** One keeper process, and the lifeline to it. */
 export class Keeper {
   readonly root: ProcessId;
@@ -19,12 +36,11 @@ export class Keeper {
 
   constructor(request: KeeperRequest, slots: number[], listener: KeeperListener) {
     const { pid, root, sockets } = posix().startKeeper(keeperPath(), request, slots);
-    const take = (readable: boolean): Socket => new Socket({ fd: sockets.shift() as number, readable, writable: true });
     this.#pid = pid;
     this.root = root;
-    this.#lifeline = take(true);
-    this.streams = slots.map((slot, index) => (slot === Slot.pipe ? take(index > 0) : null));
-    posix().confirmKeeper(pid);
+    const [lifeline, ...pipes] = adopt(pid, sockets, slots[0] === Slot.pipe);
+    this.#lifeline = lifeline as Socket;
+    this.streams = slots.map((slot) => (slot === Slot.pipe ? (pipes.shift() as Socket) : null));
 
     const reader = new MessageReader();
     this.#lifeline.on('data', (chunk: Buffer) => {
@@ -42,7 +58,21 @@ export class Keeper {
 
   send(...fields: string[]): void {
     // Not through the socket: a write that met EPIPE would destroy it with the keeper's report still unread.
-    posix().tellKeeper(this.#pid, fields);
+    if (!this.#lifeline.destroyed) posix().tellKeeper(this.#pid, fields);
+  }
+
+  /** Returns the error code if that failed. */
+  signalRoot(signal: number): string | undefined {
+    // Sent from here where possible, so that it has arrived when kill() returns, as in Node.
+    try {
+      const delivery = posix().signalRoot(this.#pid, this.root, signal);
+      if (delivery !== 'gone') return delivery === 'sent' ? undefined : 'EPERM';
+    } catch {
+      // We are out of descriptors.
+    }
+    // The root may only be hidden from us. Its parent can always tell.
+    this.send('signal', String(signal));
+    return undefined;
   }
 
   setReferenced(referenced: boolean): void {

@@ -1,5 +1,5 @@
 // The addon's Linux and macOS surface: see src/native/addon/posix.cc.
-import { type Addon, native, type ProcessId } from '../native.js';
+import { type Addon, type Delivery, native, type ProcessId } from '../native.js';
 
 /** As `Request::Task` in src/native/keeper/protocol.h. */
 export const Task = { start: 0, sweep: 2 } as const;
@@ -33,7 +33,10 @@ interface PosixAddon extends Addon {
   /** Returns once the root has exec'd. */
   startKeeper(executable: string, request: KeeperRequest, slots: number[]): StartedKeeper;
   confirmKeeper(pid: number): void;
-  /** Never blocks, and does nothing if the keeper has gone. */
+  /** In place of `confirmKeeper()`: closes the sockets that are still open, and waits for the keeper to end. */
+  abandonKeeper(pid: number): void;
+  signalRoot(keeperPid: number, root: ProcessId, signal: number): Delivery;
+  /** Only while the lifeline is open. It never blocks. */
   tellKeeper(pid: number, fields: string[]): void;
   /** For a keeper whose lifeline has ended. */
   reapKeeper(pid: number): void;

@@ -1,0 +1,87 @@
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { Worker } from 'node:worker_threads';
+import { Scope, spawnContained } from 'spawn-contained';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { native } from '../../dist/native.js';
+import { childrenOf, descriptorCount, linux, nextLine, outcome, windows } from '../support/index.js';
+
+const scaled = (count) => (windows ? count / 10 : count);
+const shell = (posix, cmd) => (windows ? [process.env.ComSpec, ['/d', '/c', cmd]] : ['sh', ['-c', posix]]);
+const brief = windows ? shell('', 'exit') : ['true', []];
+const waiting = shell('echo up; exec sleep 60', 'echo up& pause');
+const branching = shell('sleep 60 & echo up; wait', 'cmd /d /c echo up^& pause');
+
+/** Live processes that carry a marker of this process's, whoever their parent is by now. */
+function marked() {
+  const ours = new RegExp(`^SPAWN_CONTAINED=1:[^:]+:${process.pid}:`);
+  const processes = native().listProcesses();
+  return processes.filter(({ pid }) =>
+    native()
+      .readEnvironment(pid)
+      .some((pair) => ours.test(pair)),
+  );
+}
+
+// Handles and threads on Windows are counted in test/windows.
+const resources = () => ({
+  processes: marked().length,
+  ...(!windows && { children: childrenOf(process.pid).length }),
+  ...(linux && { descriptors: descriptorCount(), threads: readdirSync('/proc/self/task').length }),
+});
+
+async function terminateInMidSpawn(delayMs) {
+  const pids = new Int32Array(new SharedArrayBuffer(4 * 20));
+  const workerData = { command: waiting, pids };
+  const worker = new Worker(new URL('fixtures/spawning-worker.js', import.meta.url), { workerData });
+  await once(worker, 'message');
+  for (const end = Date.now() + 30_000; pids[0] === 0 && Date.now() < end; ) Atomics.wait(pids, 0, 0, 0.2);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, delayMs);
+  await worker.terminate();
+  return pids.at(-1) === 0;
+}
+
+describe('no process, zombie, descriptor or thread is left', { timeout: 600_000 }, () => {
+  let baseline;
+  beforeAll(async () => {
+    const child = spawnContained(...brief);
+    await Promise.all([outcome(child), child.closed]);
+    baseline = resources();
+  });
+
+  test(`by ${scaled(10_000)} spawn-and-close cycles`, async () => {
+    const lane = async () => {
+      for (let cycle = 0; cycle < scaled(10_000) / 4; cycle++) {
+        const child = spawnContained(...(cycle % 2 ? brief : waiting), { stdinGraceMs: 0 });
+        await Promise.all([once(child, 'close'), child.close()]);
+      }
+    };
+    await Promise.all([lane(), lane(), lane(), lane()]);
+    await expect.poll(resources).toEqual(baseline);
+  });
+
+  test(`by ${scaled(500)} live trees at once`, async () => {
+    const scope = new Scope();
+    const trees = Array.from({ length: scaled(500) }, () => spawnContained(...branching, { scope, stdinGraceMs: 0 }));
+    await Promise.all(trees.map((tree) => nextLine(tree.stdout)));
+    const busy = resources();
+    expect(busy.processes).toBeGreaterThanOrEqual(trees.length);
+    expect(busy.threads).toBe(baseline.threads);
+    expect((await scope.close()).flatMap(({ survivors }) => survivors)).toEqual([]);
+    await expect.poll(resources).toEqual(baseline);
+  });
+
+  test(`by ${scaled(200)} Workers terminated in mid-spawn`, async () => {
+    let interrupted = 0;
+    for (let round = 0; round < scaled(200); round++) interrupted += await terminateInMidSpawn((round * 0.37) % 5);
+    expect(interrupted).toBeGreaterThan(scaled(100));
+    await expect.poll(resources).toEqual(baseline);
+  });
+});
+
+test("only its owner's end ends a tree, not that of another thread", async () => {
+  const child = spawnContained(...waiting, { stdinGraceMs: 0 });
+  await terminateInMidSpawn(0);
+  await expect.poll(() => marked().map(({ pid }) => pid)).toEqual([child.pid]);
+  await child.close();
+});

@@ -1,0 +1,195 @@
+// histories FIRST_SEED COUNT: runs the real tracker over simulated process tables, with so few pids that they are
+// reused all the time, and with the table changing between any two reads. Prints totals as JSON.
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <random>
+#include <set>
+#include <string>
+
+#include "posix/tracked_tree.h"
+
+namespace contained {
+namespace {
+
+// Far from the test's own pid, which the tracker leaves out.
+constexpr int kFirstPid = 10000000;
+constexpr int kPids = 30;
+constexpr const char* kMarker = "MARKER=tree";
+
+struct Simulated {
+  Process process;
+  bool member = false;
+  bool marked = false;
+};
+
+struct World {
+  std::mt19937 random;
+  std::map<int, Simulated> table;
+  std::set<ProcessId> ever_born;
+  std::set<ProcessId> members_read;
+  uint64_t clock = 100;
+  bool darwin = false;  // starts are unique, and a process knows its parent's
+  int churn = 0;        // the most changes between two reads
+  ProcessId pinned;
+
+  int below(size_t limit) { return static_cast<int>(random() % limit); }
+
+  bool is_free(int pid) const {
+    return std::none_of(table.begin(), table.end(),
+                        [pid](const auto& entry) { return entry.first == pid || entry.second.process.sid == pid; });
+  }
+
+  Simulated* fork(const Simulated& parent) {
+    const int pid = kFirstPid + below(kPids);
+    if (darwin || below(3) == 0) ++clock;
+    if (!is_free(pid) || !ever_born.insert({pid, clock}).second) return nullptr;
+    Simulated& child = table[pid] = parent;
+    child.process.id = {pid, clock};
+    child.process.ppid = parent.process.id.pid;
+    child.process.parent_start = darwin ? parent.process.id.start : 0;
+    return &child;
+  }
+
+  Simulated& fork_surely(const Simulated& parent) {
+    for (;;) {
+      if (Simulated* child = fork(parent)) return *child;
+    }
+  }
+
+  void change() {
+    Simulated& actor = std::next(table.begin(), below(table.size()))->second;
+    Process& process = actor.process;
+    const int action = below(10);
+    if (process.zombie) {
+      if (process.id != pinned) table.erase(int{process.id.pid});
+    } else if (action < 5 || process.id.pid == 1) {
+      fork(actor);
+    } else if (action < 8) {
+      process.zombie = true;
+      actor.marked = false;
+      for (auto& [pid, other] : table) {
+        if (other.process.ppid == process.id.pid) other.process.ppid = 1;
+      }
+    } else if (action == 8) {
+      process.sid = process.id.pid;
+    } else {
+      // An exec with an empty environment, which also makes an orphan forget its first parent.
+      actor.marked = false;
+      if (darwin && process.ppid == 1) process.parent_start = 1;
+    }
+  }
+
+  void drift() {
+    for (int left = below(churn + 1); left > 0; --left) change();
+  }
+};
+
+World world;
+
+struct Totals {
+  long claims = 0;
+  long outsiders_claimed = 0;
+  long missed_when_prompt = 0;
+  long outsiders_claimed_by_pid_walk = 0;
+  long first_bad_seed = -1;
+};
+
+TrackerRules begin_history(unsigned seed) {
+  world = {};
+  world.random.seed(seed);
+  world.darwin = world.below(2) == 0;
+  Simulated& init = world.table[1];
+  init.process.id = {1, 1};
+  init.process.sid = 1;
+  Simulated& harness = world.fork_surely(init);
+  harness.process.sid = harness.process.id.pid;
+  Simulated& root = world.fork_surely(harness);
+  root.member = root.marked = true;
+
+  TrackerRules rules;
+  rules.root = root.process.id;
+  rules.session_is_own = world.below(3) != 0;
+  if (rules.session_is_own) root.process.sid = rules.root.pid;
+  rules.root_session = root.process.sid;
+  rules.root_is_pinned = world.below(3) != 0;
+  if (rules.root_is_pinned) world.pinned = rules.root;
+  rules.spare_daemons = world.below(5) == 0;
+  return rules;
+}
+
+// What a tree kill does that trusts pids, to show that these histories are hard enough.
+long walk_by_pid(std::set<int>& pids) {
+  long outsiders = 0;
+  for (const auto& [pid, entry] : world.table) {
+    if (pids.count(entry.process.ppid) > 0) pids.insert(pid);
+    if (pids.count(pid) > 0 && !entry.member) ++outsiders;
+  }
+  return outsiders;
+}
+
+void run_history(unsigned seed, Totals& totals) {
+  const TrackerRules rules = begin_history(seed);
+  // A prompt tracker scans after every change, as fork events have it do, and must then miss nothing.
+  const bool prompt = world.below(4) == 0 && !rules.spare_daemons;
+  world.churn = prompt ? 0 : world.below(4);
+  TrackedTree tree(rules, kMarker);
+  std::set<int> walked{rules.root.pid};
+  for (int round = 0; round < 40; ++round) {
+    for (int changes = prompt ? 1 : world.below(30); changes > 0; --changes) world.change();
+    const std::vector<Process> claimed = tree.scan();
+    const long outsiders = std::count_if(claimed.begin(), claimed.end(), [](const Process& process) {
+      return world.members_read.count(process.id) == 0;
+    });
+    const long alive = std::count_if(world.table.begin(), world.table.end(), [](const auto& entry) {
+      return entry.second.member && !entry.second.process.zombie;
+    });
+    const long missed = prompt ? alive - static_cast<long>(claimed.size()) : 0;
+    if ((outsiders > 0 || missed != 0) && totals.first_bad_seed == -1) totals.first_bad_seed = seed;
+    totals.claims += static_cast<long>(claimed.size());
+    totals.outsiders_claimed += outsiders;
+    totals.missed_when_prompt += missed;
+    totals.outsiders_claimed_by_pid_walk += walk_by_pid(walked);
+  }
+}
+
+}  // namespace
+
+// The process table, as the tracker sees it.
+
+std::optional<Process> read_process(int pid) {
+  world.drift();
+  const auto entry = world.table.find(pid);
+  if (entry == world.table.end()) return std::nullopt;
+  if (entry->second.member) world.members_read.insert(entry->second.process.id);
+  return entry->second.process;
+}
+
+std::vector<Process> list_processes() {
+  std::vector<Process> processes;
+  for (int pid = kFirstPid; pid < kFirstPid + kPids; ++pid) {
+    if (const auto process = read_process(pid)) processes.push_back(*process);
+  }
+  return processes;
+}
+
+std::vector<std::string> read_environment(int pid) {
+  world.drift();
+  const auto entry = world.table.find(pid);
+  return {entry != world.table.end() && entry->second.marked ? kMarker : "MARKER=another"};
+}
+
+Delivery signal_process(ProcessId /*id*/, int /*signal*/) { return Delivery::kGone; }
+
+}  // namespace contained
+
+int main(int argc, char** argv) {
+  if (argc != 3) return 2;
+  contained::Totals totals;
+  const unsigned first = std::stoul(argv[1]);
+  for (unsigned seed = first; seed < first + std::stoul(argv[2]); ++seed) contained::run_history(seed, totals);
+  std::printf(
+      R"({"claims": %ld, "outsidersClaimed": %ld, "missedWhenPrompt": %ld, "firstBadSeed": %ld, "control": %ld})",
+      totals.claims, totals.outsiders_claimed, totals.missed_when_prompt, totals.first_bad_seed,
+      totals.outsiders_claimed_by_pid_walk);
+}

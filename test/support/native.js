@@ -1,0 +1,33 @@
+// Helpers for the tests that need a C++ program or a PID namespace. Linux only.
+import { execFile, spawnSync } from 'node:child_process';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { linux, projectRoot, run, superuser, tempDir } from './index.js';
+
+/** Compiles test/native/<name>.cc with these files of src/native. Any user can run the result. */
+export async function compile(name, ...sources) {
+  const folder = tempDir();
+  chmodSync(folder, 0o755);
+  const files = [`test/native/${name}.cc`, ...sources.map((source) => `src/native/${source}`)];
+  const flags = ['-std=c++17', '-O1', '-Wall', '-Wextra', '-Werror', '-Isrc/native', '-o', join(folder, name)];
+  await promisify(execFile)('c++', [...flags, ...files], { cwd: projectRoot });
+  return join(folder, name);
+}
+
+const UNSHARE = ['--pid', '--fork', '--mount-proc', '--kill-child'];
+
+/** Whether we may make PID namespaces, mount in them and change user. */
+export const privileged = linux && superuser && spawnSync('unshare', [...UNSHARE, 'true']).status === 0;
+
+/** Runs a shell script as pid 1 of a new PID namespace, with `words` as "$@". Nothing in it outlives the test. */
+export function isolated(words, shell = '"$@"; exit $?', options = {}) {
+  return run('unshare', [...UNSHARE, 'sh', '-c', shell, 'sh', ...words], options);
+}
+
+/** The JSON that a run printed. */
+export async function printed(running) {
+  const { code, signal, stdout, stderr } = await running;
+  if (code !== 0) throw new Error(`The run ended with ${code ?? signal}:\n${stdout}\n${stderr}`);
+  return JSON.parse(stdout);
+}

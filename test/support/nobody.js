@@ -1,0 +1,36 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { keeperPath } from '../../dist/binaries.js';
+import { node, projectRoot } from './index.js';
+
+export const NOBODY = 65534;
+
+/** A copy of the package, of Node and of `fixtures` for an ordinary user, who may not be able to read the checkout. */
+export function installForNobody(fixtures) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'spawn-contained-')));
+  for (const path of ['package.json', 'dist', 'node_modules/node-gyp-build', fixtures]) {
+    cpSync(join(projectRoot, path), join(folder, path), { recursive: true, dereference: true });
+  }
+  const binaries = dirname(keeperPath());
+  const isBinary = (path) => path === binaries || /(\.node|spawn-contained-keeper)$/.test(path);
+  cpSync(binaries, join(folder, 'build/Release'), { recursive: true, filter: isBinary });
+  const options = { cwd: folder, uid: NOBODY, gid: NOBODY, env: { ...process.env, HOME: folder, TMPDIR: '/tmp' } };
+  execFileSync('chmod', ['-R', 'a+rX', folder]);
+
+  let runtime = node;
+  try {
+    execFileSync(node, ['--version'], options);
+  } catch {
+    runtime = join(folder, 'node');
+    cpSync(node, runtime);
+  }
+  return {
+    folder,
+    runtime,
+    node: async (...args) => (await promisify(execFile)(runtime, args, options)).stdout,
+    remove: () => rmSync(folder, { recursive: true, force: true }),
+  };
+}
