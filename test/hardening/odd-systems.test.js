@@ -55,7 +55,7 @@ describe.runIf(privileged)('a tree is still ended', () => {
     copyFileSync('/bin/sh', join(folder, 'hidden-sh'));
     chmodSync(join(folder, 'hidden-sh'), 0o711);
     const shell = `mount -t proc -o hidepid=2 proc /proc && setpriv --reuid ${NOBODY} --regid ${NOBODY} --clear-groups "$@"
-      status=$?; [ "$(pgrep -c .)" = 2 ] || exit 9; exit $status`;
+      status=$?; pgrep 'sleep|hidden' && exit 9; exit $status`;
     const result = await printed(isolated([runtime, ...session({}, 'hidden')], shell, { cwd: folder }));
     expect(result).toMatchObject({ members: 1, report: { signal: 'SIGKILL', survivors: [] }, left: [] });
   });

@@ -22,6 +22,7 @@ using Rung = Ladder::Rung;
 // While a tree closes, for the changes that raise no event: a filter finishing, a daemon leaving.
 constexpr int kClosingIntervalMs = 20;
 constexpr int kGivenUpIntervalMs = 1000;
+constexpr int kIdleAfterMs = 20;
 
 int sooner(int a, int b) { return a == kForever || b == kForever ? std::max(a, b) : std::min(a, b); }
 
@@ -45,9 +46,17 @@ class Keeper {
       ladder_.skip_graces(now_ms());
     } else {
       hold_ = create_hold(containment_, request.marker, events_);
-      root_ = spawn_root(request, containment_, *hold_);
+      spawn_root(request, containment_, *hold_, root_);
       hold_->adopt(root_);
     }
+  }
+
+  // After start() has failed, at whatever point.
+  void abandon() {
+    if (root_.pid == 0) return;
+    hold_->adopt(root_);
+    ladder_.skip_graces(now_ms());
+    run();
   }
 
   ProcessId root() const { return root_; }
@@ -110,8 +119,15 @@ class Keeper {
     return lifeline_.has_unsent() ? sooner(limit, kClosingIntervalMs) : limit;
   }
 
+  // Most keepers sleep for hours. One whose tree is short-lived is not worth the trouble.
+  std::vector<Event> wait_idle() {
+    std::vector<Event> events = events_.wait(kIdleAfterMs);
+    return events.empty() ? events_.hibernate() : events;
+  }
+
   void wait() {
-    for (const Event& event : events_.wait(timeout())) {
+    const int limit = timeout();
+    for (const Event& event : limit == kForever ? wait_idle() : events_.wait(limit)) {
       if (event.kind == Event::Kind::kReadable) read_lifeline();
       if (event.kind == Event::Kind::kExit) on_owner_gone();
       if (event.kind == Event::Kind::kSignal && event.signal != SIGCHLD) ladder_.start(now_ms(), true);
@@ -192,7 +208,11 @@ int run_keeper(int lifeline_fd) {
     keeper.emplace(*lifeline, parse_containment(request.flags));
     keeper->start(request);
   });
-  if (!running || !keeper || !lifeline) return 1;
+  if (!keeper || !lifeline) return 1;
+  if (!running) {
+    keeper->abandon();
+    return 1;
+  }
   Message started{"started"};
   append_process(started, keeper->root());
   lifeline->send(started);

@@ -1,7 +1,6 @@
 #include "keeper/root.h"
 
 #include <grp.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,7 +78,7 @@ void become_root(const Request& request, const Containment& containment, Hold& h
 
 }  // namespace
 
-ProcessId spawn_root(const Request& request, const Containment& containment, Hold& hold) {
+void spawn_root(const Request& request, const Containment& containment, Hold& hold, ProcessId& root) {
   // A root that shares the terminal has to be forked while we are still in the owner's session.
   if (!containment.share_terminal) check("setsid", setsid());
   SocketPair report = create_socket_pair();
@@ -88,19 +87,12 @@ ProcessId spawn_root(const Request& request, const Containment& containment, Hol
     run_reporting_failure(report.theirs.get(), [&] { become_root(request, containment, hold); });
     _exit(kExitNotFound);
   }
-  try {
-    if (containment.share_terminal) check("setsid", setsid());
-    report.theirs.reset();
-    // A successful exec closes the socket without a word.
-    if (const auto failure = read_message(report.ours.get())) throw_failure(*failure);
-    const auto root = read_process(pid);
-    return root ? root->id : ProcessId{pid, 0};
-  } catch (...) {
-    // A root that has exec'd may have children by now. Its group goes with the hold.
-    kill(pid, SIGKILL);
-    waitpid(pid, nullptr, 0);
-    throw;
-  }
+  root.pid = pid;
+  if (containment.share_terminal) check("setsid", setsid());
+  report.theirs.reset();
+  // A successful exec closes the socket without a word.
+  if (const auto failure = read_message(report.ours.get())) throw_failure(*failure);
+  if (const auto process = read_process(pid)) root = process->id;
 }
 
 }  // namespace contained

@@ -7,7 +7,7 @@
 namespace contained {
 
 // Forks and execs the root with our descriptors, and leaves us in a session of our own. Returns once it has exec'd.
-// On a SystemError the child has been reaped.
-ProcessId spawn_root(const Request& request, const Containment& containment, Hold& hold);
+// `root` is set as soon as there is a child: after a SystemError it may be running, and is the caller's to end.
+void spawn_root(const Request& request, const Containment& containment, Hold& hold, ProcessId& root);
 
 }  // namespace contained

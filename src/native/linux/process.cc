@@ -54,7 +54,8 @@ Delivery signal_process(ProcessId id, int signal) { return signal_checked(id, 0,
 
 ProcessId own_process() {
   // A /proc that belongs to another PID namespace would have us signal the wrong processes.
-  const auto self = read_stat(AT_FDCWD, "/proc/self/stat");
+  // The main thread's file is read because qemu-user fakes /proc/self/stat, with a start that others do not see.
+  const auto self = read_stat(AT_FDCWD, "/proc/self/task/" + std::to_string(getpid()) + "/stat");
   if (!self || self->id.pid != getpid()) throw SystemError("/proc", ESRCH);
   return self->id;
 }

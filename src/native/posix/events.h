@@ -50,6 +50,9 @@ class Events {
   // May return early with no event.
   std::vector<Event> wait(int timeout_ms);
 
+  // Waits for ever, after unmapping the pages of our executable where the OS allows. They return as they are needed.
+  std::vector<Event> hibernate();
+
  private:
   struct State;
   std::unique_ptr<State> state_;
