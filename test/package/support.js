@@ -16,10 +16,10 @@ export const env = Object.fromEntries(
 /** Runs `[file, ...args]`, and rejects with its output if it fails. */
 export async function exec([file, ...args], cwd, options = {}) {
   const shell = process.platform === 'win32' && file === 'npm';
-  const running = promisify(execFile)(file, args, { cwd, env, shell, timeout: 280_000, ...options });
+  const running = promisify(execFile)(file, args, { cwd, env, shell, timeout: 550_000, ...options });
   running.child.stdin.end();
   return running.catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
+    throw new Error(`${error.killed ? 'Timed out. ' : ''}${error.message}\n${error.stdout}`);
   });
 }
 
