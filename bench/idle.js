@@ -14,21 +14,18 @@ function total(pid, file, names) {
 }
 
 export default async function () {
-  // The kernel counts an executable's pages as private while only one process maps them, so there are two keepers.
-  const trees = [spawnContained('cat'), spawnContained('cat')];
-  const keeper = total(trees[0].pid, 'status', 'PPid');
+  // One keeper alone is the worst case: the kernel counts its code as private while no other process maps it.
+  const tree = spawnContained('cat');
+  const keeper = total(tree.pid, 'status', 'PPid');
   const switches = () => total(keeper, 'status', 'voluntary_ctxt_switches|nonvoluntary_ctxt_switches');
-  const privateKb = () => total(keeper, 'smaps_rollup', 'Private_Clean|Private_Dirty');
   await sleep(1000);
   const before = switches();
   await sleep(WATCH_SECONDS * 1000);
   const wakeUps = switches() - before;
-  const besideAnother = privateKb();
-  await trees[1].close();
-  const detail = `${privateKb()} KB when no other keeper shares its code`;
-  await trees[0].close();
+  const privateKb = total(keeper, 'smaps_rollup', 'Private_Clean|Private_Dirty');
+  await tree.close();
   return [
-    amount({ work: "an idle keeper's private memory", value: besideAnother, unit: 'KB', atMost: 256, detail }),
+    amount({ work: "an idle keeper's private memory", value: privateKb, unit: 'KB', atMost: 256 }),
     amount({ work: `an idle keeper's wake-ups in ${WATCH_SECONDS} s`, value: wakeUps, atMost: 0 }),
   ];
 }

@@ -96,7 +96,8 @@ describe.each(Object.entries(ways))('%s', (_, wrap) => {
   });
 
   test.each([
-    ['stdin hangs up with data unread', (child) => child.stdin.end('unread')],
+    // On Windows, end() waits until the data has been read.
+    ['stdin hangs up with data unread', (child) => child.stdin.write('unread', () => child.stdin.destroy())],
     ['the wrapper is killed', (child) => child.kill('SIGKILL')],
     ['the wrapper gets SIGTERM', (child) => child.kill()],
     ...(windows ? [] : [["the wrapper's group is killed", (child) => process.kill(-child.pid, 'SIGKILL')]]),

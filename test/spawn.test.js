@@ -325,7 +325,10 @@ describe.skipIf(!linux)('the root’s state on Linux', () => {
   test.each([
     ['signals', ['grep', ['-E', '^(SigBlk|SigIgn|SigPnd|Umask|NoNewPrivs|Cap)', '/proc/self/status']]],
     ['limits', ['cat', ['/proc/self/limits']]],
-    ['descriptors', ['sh', ['-c', 'cd /proc/$$/fd; echo ?'], { stdio: ['ignore', 'pipe', 'pipe', 'ignore', 'pipe', 2] }]],
+    [
+      'descriptors',
+      ['sh', ['-c', 'cd /proc/$$/fd; echo ?'], { stdio: ['ignore', 'pipe', 'pipe', 'ignore', 'pipe', 2] }],
+    ],
     ['their modes', ['sh', ['-c', 'cd /proc/$$/fdinfo; grep flags 0 1 2 3'], { stdio: ['ignore', -1, 'ignore', -1] }]],
   ])('%s', async (_, call) => {
     expect((await compare(() => call)).output[1]).not.toBe('');

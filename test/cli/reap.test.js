@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { installForNobody } from '../matrix/nobody.js';
 import { child, orphan, realServer, scriptNamed } from '../orphans/scene.js';
 import { cli, isAlive, linux, node, run, superuser, windows } from '../support/index.js';
+import { installForNobody } from '../support/nobody.js';
 
 // Other test files leak on purpose at the same time, so --yes runs only with --pid, or in a PID namespace of its own.
 

@@ -93,7 +93,8 @@ describe('when stdin hangs up', () => {
       ${guard("{ onShutdown: async () => { throw new Error('second handler') } }")}
       setTimeout(() => process.stdin.on('data', (data) => console.log('reply to ' + data)), 1500)`;
     const child = start(node, script(code));
-    child.stdin.end('request');
+    // On Windows, end() waits until the data has been read.
+    child.stdin.write('request', () => child.stdin.destroy());
     const { code: status, stdout, stderr } = await outcome(child);
     expect([status, stdout.split('\n').sort()]).toEqual([0, ['', 'reply to request', 'shutdown']]);
     expect(stderr).toContain('second handler');

@@ -117,7 +117,7 @@ describe.runIf(linux && capabilities().guarantees.kernel.available)("isolation: 
     const probe = 'id -u; id -g; pwd; cat package.json; readlink /proc/self/ns/net; grep CapEff /proc/self/status';
     const code = (options) =>
       `require('spawn-contained').spawnContained('sh', ['-c', '${probe}'], ${JSON.stringify(options)})`;
-    const nobody = installForNobody('test/hardening/fixtures');
+    const nobody = installForNobody();
     const see = (options) => nobody.node('-e', code({ stdio: 'inherit', ...options }));
     const [inside, outside] = await Promise.all([see({ isolation }), see({})]).finally(nobody.remove);
     expect(inside).toMatch(new RegExp(`^${NOBODY}\n${NOBODY}\n`));

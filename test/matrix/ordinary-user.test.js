@@ -1,14 +1,14 @@
 import { shapes } from 'spawn-contained/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { linux, superuser } from '../support/index.js';
+import { installForNobody, NOBODY } from '../support/nobody.js';
 import { CELL_TIMEOUT_MS, CLEAN, endings, SETTLE_MS } from './matrix.js';
-import { installForNobody, NOBODY } from './nobody.js';
 
 // A suite that is not run by root has tested an ordinary user already.
 describe.runIf(superuser).concurrent('an ordinary user', { timeout: 3 * CELL_TIMEOUT_MS }, () => {
   let nobody;
   beforeAll(() => {
-    nobody = installForNobody();
+    nobody = installForNobody('test/matrix/fixtures');
   });
   afterAll(() => nobody.remove());
 

@@ -7,7 +7,7 @@ import { ContainedError } from '../errors.js';
 import type { NativeError } from '../native.js';
 import { posix } from '../posix/native.js';
 import type { ContainmentOptions } from '../types.js';
-import { millisecondsFlag } from './flags.js';
+import { numberFlag } from './number-flags.js';
 
 export const usage: string = `Usage: spawn-contained run [options] -- command [args...]
 
@@ -44,8 +44,8 @@ function parse(args: string[]): { words: string[]; containment: ContainmentOptio
     },
   });
   const containment = {
-    stdinGraceMs: millisecondsFlag('--stdin-grace-ms', values['stdin-grace-ms']),
-    termGraceMs: millisecondsFlag('--term-grace-ms', values['term-grace-ms']),
+    stdinGraceMs: numberFlag('stdin-grace-ms', values['stdin-grace-ms']),
+    termGraceMs: numberFlag('term-grace-ms', values['term-grace-ms']),
     onRootExit: values['on-root-exit'],
     daemons: values.daemons,
     isolation: values.isolation,
