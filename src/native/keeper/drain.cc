@@ -12,7 +12,7 @@ constexpr int kSettleMs = 100;
 
 }  // namespace
 
-Drain::Drain() {
+void Drain::note_stdio() {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) stdio_[fd] = os::read_stream(getpid(), fd);
 }
 

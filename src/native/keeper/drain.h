@@ -11,8 +11,8 @@ namespace contained {
 
 class Drain {
  public:
-  // Remembers our descriptors 0 to 2 as the tree's stdio, so make it before closing them.
-  Drain();
+  // Remembers our descriptors 0 to 2 as the tree's stdio, so call it before closing them.
+  void note_stdio();
 
   // Whether a member deserves what is left of the stdin grace.
   bool in_progress(const std::vector<Process>& members, int64_t ms_since_root_exit) const;

@@ -36,8 +36,6 @@ class Keeper {
   void start(const Request& request) {
     events_.watch_signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
     events_.watch_readable(lifeline_.fd());
-    // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
-    events_.watch_exit(request.owner, false);
     if (request.task == Request::Task::kSweep) {
       const int owner_session = getsid(0);
       check("setsid", setsid());
@@ -48,7 +46,10 @@ class Keeper {
       hold_ = create_hold(containment_, request.marker, events_);
       spawn_root(request, containment_, *hold_, root_);
       hold_->adopt(root_);
+      drain_.note_stdio();
     }
+    // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
+    events_.watch_exit(request.owner, false);
   }
 
   // After start() has failed, at whatever point.

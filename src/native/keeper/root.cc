@@ -54,8 +54,10 @@ int exec_from_path(const Request& request) {
   return denied ? EACCES : code;
 }
 
+bool changes_user(const Request& request) { return request.uid != -1 || request.gid != -1; }
+
 void change_user(const Request& request) {
-  if (request.uid == -1 && request.gid == -1) return;
+  if (!changes_user(request)) return;
   // Drops root's extra groups. Others may not, and as in libuv that is no error.
   if (setgroups(0, nullptr) == -1 && errno != EPERM) check("setgroups", -1);
   if (request.gid != -1) check("setgid", setgid(request.gid));
@@ -82,17 +84,17 @@ void spawn_root(const Request& request, const Containment& containment, Hold& ho
   // A root that shares the terminal has to be forked while we are still in the owner's session.
   if (!containment.share_terminal) check("setsid", setsid());
   SocketPair report = create_socket_pair();
-  const pid_t pid = check("fork", fork());
-  if (pid == 0) {
+  const std::function<void()> child = [&] {
     run_reporting_failure(report.theirs.get(), [&] { become_root(request, containment, hold); });
     _exit(kExitNotFound);
-  }
-  root.pid = pid;
+  };
+  // A child that becomes another user must not share our memory meanwhile.
+  root.pid = os::start_child(child, !changes_user(request));
   if (containment.share_terminal) check("setsid", setsid());
   report.theirs.reset();
   // A successful exec closes the socket without a word.
   if (const auto failure = read_message(report.ours.get())) throw_failure(*failure);
-  if (const auto process = read_process(pid)) root = process->id;
+  if (const auto process = read_process(root.pid)) root = process->id;
 }
 
 }  // namespace contained

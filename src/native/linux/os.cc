@@ -52,6 +52,14 @@ void reset_signal_actions() {
   }
 }
 
+int start_child(const std::function<void()>& child, bool may_share_memory) {
+  // NOLINTBEGIN(clang-analyzer-*,bugprone-unsafe-functions): with no other thread, the child has our heap to itself
+  const int pid = may_share_memory ? vfork() : fork();
+  if (pid == 0) child();
+  // NOLINTEND(clang-analyzer-*,bugprone-unsafe-functions)
+  return check("fork", pid);
+}
+
 std::string own_executable() {
   std::string path = read_link("/proc/self/exe");
   if (path.empty()) check("readlink /proc/self/exe", -1);
