@@ -5,16 +5,21 @@ import { delimiter, join } from 'node:path';
 import { inBuildFolder, nodeGyp } from './prebuilds/gyp.js';
 import { apt, main, output, root, run } from './toolchain.js';
 
-// These spend their time in JavaScript, and reach no native code that the others miss.
-const MOSTLY_JAVASCRIPT = 'test/{{cli,examples,mcp,testing}/**,binaries.*,matrix/{control,ordinary-user}.*}';
+// The other tests spend their time in JavaScript, or take away the /proc and ptrace that the sanitizers need.
+const NATIVE = ['spawn', 'close', 'scope', 'options', 'contain-command', 'ways-out', 'guard/', 'orphans/find'];
+const LOAD = 'test/hardening/load';
+const MATRICES = ['direct', 'tracker', 'namespace'].map((mode) => `test/matrix/${mode}`);
 // `runs` holds the arguments of each run of vitest.
 const KINDS = {
-  address: { sanitize: 'address,undefined', runtime: 'asan', runs: [['--exclude', MOSTLY_JAVASCRIPT]] },
-  thread: {
-    sanitize: 'thread',
-    runtime: 'tsan',
-    runs: [['test/guard/'], ['--exclude', MOSTLY_JAVASCRIPT, '-t', '[Ww]orker']],
+  address: {
+    sanitize: 'address,undefined',
+    runtime: 'asan',
+    runs: [
+      [...NATIVE.map((name) => `test/${name}`), LOAD, 'test/hardening/keeper-killed'],
+      [...MATRICES, '-t', 'sigkill.?$'],
+    ],
   },
+  thread: { sanitize: 'thread', runtime: 'tsan', runs: [['test/guard/'], [LOAD, '-t', 'Workers']] },
 };
 
 function compileOptions(logs, ...flags) {

@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { native } from '../../dist/native.js';
 import { childrenOf, descriptorCount, linux, nextLine, outcome, windows } from '../support/index.js';
 
-const scaled = (count) => (windows ? count / 10 : count);
+const scaled = (count) => (windows || process.env.SANITIZER ? count / 10 : count);
 const shell = (posix, cmd) => (windows ? [process.env.ComSpec, ['/d', '/c', cmd]] : ['sh', ['-c', posix]]);
 const brief = windows ? shell('', 'exit') : ['true', []];
 const waiting = shell('echo up; exec sleep 60', 'echo up& pause');
