@@ -22,6 +22,8 @@ HANDLE interrupted = nullptr;
 bool root_gets_ctrl_c = false;
 
 BOOL WINAPI on_console_event(DWORD event) {
+  // Only what runs under a service gets this, for any user's logoff. The default handler lets it carry on.
+  if (event == CTRL_LOGOFF_EVENT) return FALSE;
   if (event == CTRL_C_EVENT && root_gets_ctrl_c) return TRUE;
   SetEvent(interrupted);
   // For the events after these two, Windows ends us as soon as we return. Staying gives the ladder a few seconds.
