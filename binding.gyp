@@ -11,13 +11,18 @@
     "cflags_cc!": ["-fno-exceptions", "-fno-rtti", "-std=gnu++20"],
     "cflags_cc": ["-std=gnu++17", "-fexceptions"],
     "cflags": ["-Wall", "-Wextra", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"],
-    "xcode_settings": {
-      "CLANG_CXX_LANGUAGE_STANDARD": "gnu++17",
-      "GCC_ENABLE_CPP_EXCEPTIONS": "YES",
-      "GCC_ENABLE_CPP_RTTI": "YES",
-      "GCC_SYMBOLS_PRIVATE_EXTERN": "YES",
-      "MACOSX_DEPLOYMENT_TARGET": "11.0",
-    },
+    # As a target condition, these are applied after Node's own settings, which turn exceptions off.
+    "target_conditions": [
+      ["OS=='mac'", {
+        "xcode_settings": {
+          "CLANG_CXX_LANGUAGE_STANDARD": "gnu++17",
+          "GCC_ENABLE_CPP_EXCEPTIONS": "YES",
+          "GCC_ENABLE_CPP_RTTI": "YES",
+          "GCC_SYMBOLS_PRIVATE_EXTERN": "YES",
+          "MACOSX_DEPLOYMENT_TARGET": "11.0",
+        },
+      }],
+    ],
     "conditions": [
       ["OS!='win'", {
         "sources": [

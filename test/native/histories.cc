@@ -71,6 +71,10 @@ struct World {
       for (auto& [pid, other] : table) {
         if (other.process.ppid == process.id.pid) other.process.ppid = 1;
       }
+    } else if (action == 8 && darwin && below(4) == 0) {
+      // A debugger attaches, which makes it the ppid but not the parent by birth.
+      const Process& debugger = std::next(table.begin(), below(table.size()))->second.process;
+      if (!debugger.zombie && debugger.id != process.id) process.ppid = debugger.id.pid;
     } else if (action == 8) {
       process.sid = process.id.pid;
     } else {

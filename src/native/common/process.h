@@ -26,6 +26,7 @@ struct Process {
   int sid = 0;   // POSIX only
   int threads = 1;
   bool zombie = false;
+  bool exiting = false;  // macOS only: past its exit event, but not yet rid of its files
   bool running = false;  // on a CPU, or waiting for one or for the disk
   // The `start` of the process that forked this one, even if that has gone. Only macOS, where no two processes share a
   // `start`, gives it; elsewhere it is 0.

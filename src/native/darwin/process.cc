@@ -73,8 +73,8 @@ std::optional<Process> read_process(int pid) {
   process.ppid = static_cast<int>(basics->pbsi_ppid);
   process.pgid = static_cast<int>(basics->pbsi_pgid);
   process.sid = session == -1 ? 0 : session;
-  // NOTE_EXIT comes while the process is still on its way to SZOMB, and no event follows it.
-  process.zombie = basics->pbsi_status == SZOMB || (basics->pbsi_flags & PROC_FLAG_INEXIT) != 0;
+  process.zombie = basics->pbsi_status == SZOMB;
+  process.exiting = !process.zombie && (basics->pbsi_flags & PROC_FLAG_INEXIT) != 0;
   process.name.assign(basics->pbsi_comm, strnlen(basics->pbsi_comm, sizeof(basics->pbsi_comm)));
   if (task) {
     process.threads = task->pti_threadnum;

@@ -52,7 +52,7 @@ void Lifeline::flush() {
   const ssize_t sent = ::send(fd(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
   if (sent >= 0) {
     unsent_.erase(0, sent);
-  } else if (errno == EPIPE || errno == ECONNRESET || errno == ENOTCONN) {
+  } else if (has_peer_gone(errno)) {
     unsent_.clear();
   }
 }

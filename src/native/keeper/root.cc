@@ -92,9 +92,9 @@ void spawn_root(const Request& request, const Containment& containment, Hold& ho
   root.pid = os::start_child(child, !changes_user(request));
   if (containment.share_terminal) check("setsid", setsid());
   report.theirs.reset();
+  if (const auto process = read_process(root.pid)) root = process->id;
   // A successful exec closes the socket without a word.
   if (const auto failure = read_message(report.ours.get())) throw_failure(*failure);
-  if (const auto process = read_process(root.pid)) root = process->id;
 }
 
 }  // namespace contained

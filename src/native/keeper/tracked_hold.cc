@@ -98,19 +98,20 @@ class TrackedHold : public Hold {
     return info.si_code == CLD_EXITED ? ExitStatus{info.si_status & 0xff, 0} : ExitStatus{0, info.si_status};
   }
 
-  // True if it found a new member.
+  // True if another scan is due without an event: a member is new, or is exiting and will raise none.
   bool rescan() {
     members_ = tree_->scan();  // NOLINT(bugprone-unchecked-optional-access): follow() comes first
     std::set<ProcessId> current;
-    bool found_new = false;
+    bool due = false;
     for (const Process& member : members_) {
       current.insert(member.id);
+      due = due || member.exiting;
       if (watched_.count(member.id) > 0) continue;
-      found_new = true;
+      due = true;
       if (!events_.watch_activity(member.id.pid)) blind_ = true;
     }
     watched_ = std::move(current);
-    return found_new;
+    return due;
   }
 
   TrackerRules rules_;

@@ -40,7 +40,7 @@ void set_blocking(int fd, bool blocking) {
 bool send_all(int socket, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t sent = retry_interrupted([&] { return send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL); });
-    if (sent == -1 && (errno == EPIPE || errno == ECONNRESET)) return false;
+    if (sent == -1 && has_peer_gone(errno)) return false;
     bytes.remove_prefix(check("send", sent));
   }
   return true;

@@ -63,6 +63,8 @@ Descriptor duplicate(int fd, int lowest);
 
 void set_blocking(int fd, bool blocking);
 
+inline bool has_peer_gone(int code) { return code == EPIPE || code == ECONNRESET || code == ENOTCONN; }
+
 // Blocks until all is sent, and never raises SIGPIPE. False if the other end has gone.
 bool send_all(int socket, std::string_view bytes);
 

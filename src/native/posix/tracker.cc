@@ -20,8 +20,10 @@ class Evidence {
     if (known_.count(process.id) > 0) return true;
     if (rules_.session_is_own && rules_.root_is_pinned && process.sid == rules_.root_session) return true;
     if (process.parent_start != 0 && starts_.count(process.parent_start) > 0) return true;
+    // A debugger on macOS becomes the ppid of what it attaches to, so that counts only where nothing better is known.
+    const bool is_child = process.parent_start == 0 && parents_.count(process.ppid) > 0;
     // Whatever is steady held at one instant between the passes, when a pid or a session id could mean only one thing.
-    return sighting.steady && (sighting.marked || parents_.count(process.ppid) > 0 || sessions_.count(process.sid) > 0);
+    return sighting.steady && (sighting.marked || is_child || sessions_.count(process.sid) > 0);
   }
 
   void add(const Sighting& member) {
