@@ -67,6 +67,7 @@ void start_guard(int grace_ms, const std::string& descendant_marker, std::functi
   the_guard = guard;
   const std::vector<HANDLE> handles = guard->watch.handles();
   if (handles.empty()) return;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the server is ending in any case
   start_thread([guard, handles, grace_ms, notify = std::move(on_harness_gone)] {
     const auto count = static_cast<DWORD>(handles.size());
     if (WaitForMultipleObjects(count, handles.data(), FALSE, INFINITE) == WAIT_FAILED) return;

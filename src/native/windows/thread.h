@@ -11,6 +11,7 @@ namespace contained {
 inline Handle start_thread(std::function<void()> work) {
   using Work = std::function<void()>;
   auto owned = std::make_unique<Work>(std::move(work));
+  // NOLINTNEXTLINE(bugprone-exception-escape): as with std::thread, an exception from `work` terminates
   const auto run = [](void* argument) noexcept -> DWORD {
     (*std::unique_ptr<Work>(static_cast<Work*>(argument)))();
     return 0;
