@@ -1,14 +1,17 @@
-import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { Scope } from 'spawn-contained';
 import { expect, test } from 'vitest';
 import { isAlive } from '../support/index.js';
 import { HASTY, open, prepare } from './support.js';
 
-/** A name that the OS lets one live process listen on. macOS has no such name that vanishes with its process. */
-function exclusivePort() {
-  if (process.platform === 'win32') return { PORT: `\\\\.\\pipe\\${randomUUID()}` };
-  return process.platform === 'linux' ? { PORT: `@${randomUUID()}` } : {};
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const PORT = String(server.address().port);
+  await once(server.close(), 'close');
+  return { PORT };
 }
 
 const STUBBORN = ['ignores-eof', 'ignores-term'];
@@ -18,7 +21,7 @@ test.each([
   ['a scope', () => new Scope()],
   ['no scope', () => undefined],
 ])('with %s, a successor starts once the old tree has let go of its port', async (_, makeScope) => {
-  const parameters = { ...SLOW, scope: makeScope(), key: 'server', env: exclusivePort() };
+  const parameters = { ...SLOW, scope: makeScope(), key: 'server', env: await freePort() };
   const old = await open(STUBBORN, parameters);
   const helper = (await old.request('helper')).result.pid;
   const { transport, request } = prepare([], parameters);
@@ -29,8 +32,8 @@ test.each([
   expect(old.events).toEqual(['close']);
 });
 
-test.skipIf(process.platform === 'darwin')('control: without a key, the successor finds the port taken', async () => {
-  const parameters = { ...HASTY, env: exclusivePort(), stderr: 'pipe' };
+test('control: without a key, the successor finds the port taken', async () => {
+  const parameters = { ...HASTY, env: await freePort(), stderr: 'pipe' };
   await open(STUBBORN, parameters);
   const { transport, closed, errors } = prepare([], parameters);
   await transport.start();
@@ -88,7 +91,7 @@ test('closing the scope closes its transports without an error, and refuses thos
 });
 
 test('100 refreshes under one key return to the baseline', { timeout: 600_000 }, async () => {
-  const parameters = { ...HASTY, scope: new Scope(), key: 'server', stderr: 'pipe', env: exclusivePort() };
+  const parameters = { ...HASTY, scope: new Scope(), key: 'server', stderr: 'pipe', env: await freePort() };
   const descriptors = () => (process.platform === 'win32' ? 0 : readdirSync('/dev/fd').length);
   const pipes = () => process.getActiveResourcesInfo().filter((type) => type === 'PipeWrap').length;
   const pids = [(await open(STUBBORN, parameters)).child.pid];
