@@ -4,6 +4,7 @@
 
 namespace contained {
 
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each call is given the size too
 std::wstring widen(std::string_view text) {
   const auto size = static_cast<int>(text.size());
   std::wstring result(text.size(), L'\0');
@@ -24,6 +25,8 @@ int compare_names(std::wstring_view first, std::wstring_view second) {
   const auto second_size = static_cast<int>(second.size());
   return CompareStringOrdinal(first.data(), first_size, second.data(), second_size, TRUE) - CSTR_EQUAL;
 }
+
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 std::wstring system_file(std::wstring_view name) {
   std::wstring path(MAX_PATH, L'\0');
