@@ -4,7 +4,18 @@ import { join } from 'node:path';
 import { cacheDir, main } from './toolchain.js';
 import { ensureTrixie } from './trixie.js';
 import { stageProject, windowsModules, windowsNode } from './wine/project.js';
-import { runInWine } from './wine/wine.js';
+import { runInWine, SERVER_CRASHED } from './wine/wine.js';
+
+const SHARDS = 8;
+const PARTS = Array.from({ length: SHARDS }, (_, index) => [`--shard=${index + 1}/${SHARDS}`]);
+const TRIES = 4;
+
+/** Wine 10's server sometimes crashes under tests that end processes as they start. A failed test is never retried. */
+async function runPastCrashes(command, options) {
+  let status = SERVER_CRASHED;
+  for (let tries = 0; tries < TRIES && status === SERVER_CRASHED; tries++) status = await runInWine(command, options);
+  return status;
+}
 
 await main(async () => {
   ensureTrixie();
@@ -25,12 +36,12 @@ await main(async () => {
       SPAWN_CONTAINED_TEST_WINE: '1',
       SPAWN_CONTAINED_TEST_PROBE: 'C:\\project\\prebuilds\\win32-x64\\probe.exe',
     };
-    process.exitCode = await runInWine([...vitest, ...process.argv.slice(2)], {
-      scratch,
-      folders,
-      cwd: 'project',
-      env,
-    });
+    const options = { scratch, folders, cwd: 'project', env };
+    for (const args of process.argv.length > 2 ? [process.argv.slice(2)] : PARTS) {
+      const status = await runPastCrashes([...vitest, ...args], options);
+      if (status !== 0) process.exitCode = status;
+      if (status > 128) break;
+    }
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

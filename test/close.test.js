@@ -207,9 +207,9 @@ describe("the harness's event loop", () => {
   test("is held while an unref'd tree is listed and closed", async () => {
     const { stdout } = await harness(
       {},
-      'child.unref(); child.processes().then(() => child.close()).then(({ terminated }) => console.log(terminated))',
+      'child.unref(); child.processes().then(() => child.close()).then(({ signal }) => console.log(signal))',
     );
-    expect(stdout).toBe('1\n');
+    expect(stdout).toBe(windows ? 'SIGKILL\n' : 'SIGTERM\n');
   });
 
   test('is held again after ref()', async () => {

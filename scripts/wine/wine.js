@@ -1,6 +1,6 @@
 // Runs Windows programs under Wine 10, each run on a Windows of its own.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from '../toolchain.js';
 import { ensureTrixie, runInTrixie, trixieCommand } from '../trixie.js';
@@ -12,6 +12,9 @@ const ENV = {
   WINEDLLOVERRIDES: 'mscoree=;mshtml=;winemenubuilder.exe,winedbg.exe=d',
 };
 
+/** The exit status of a run that Wine's server did not survive. */
+export const SERVER_CRASHED = 99;
+
 // Wine's stdio must be files, since a Linux pipe gives EBADF. A Windows that has booted beforehand keeps its services
 // out of the program's process tree. Should Wine's server crash, its clients would wait for ever.
 const LAUNCH = `
@@ -22,7 +25,7 @@ const LAUNCH = `
   wine "$@" </dev/null >>/tmp/output 2>&1 & program=$!
   tail -f -s 0.2 --pid=$program /tmp/output & printer=$!
   wait -n -p first $server $program; status=$?
-  [ $first = $program ] || { echo "Wine's server has crashed." >&2; exit 1; }
+  [ $first = $program ] || { echo "Wine's server has crashed." >&2; exit ${SERVER_CRASHED}; }
   wait $printer
   exit $status`;
 
@@ -37,14 +40,15 @@ function template() {
 }
 
 /**
- * Runs `command` (an array) and returns its exit status. `scratch` is an empty folder in the cache, `folders` maps
+ * Runs `command` (an array) and returns its exit status. `scratch` is a folder in the cache, `folders` maps
  * folders of the host to their paths on C:, and `cwd` is one of those paths.
  */
 export async function runInWine(command, { scratch, folders, cwd, env }) {
   ensureTrixie();
   const installed = await template();
-  const prefix = join(scratch, 'prefix');
-  const tmp = join(scratch, 'tmp');
+  const own = mkdtempSync(join(scratch, 'windows-'));
+  const prefix = join(own, 'prefix');
+  const tmp = join(own, 'tmp');
   mkdirSync(tmp);
   // Hard links make the copy quick. The registry is the part that gets written to.
   run('cp', ['-al', installed, prefix]);

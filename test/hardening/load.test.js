@@ -53,7 +53,10 @@ describe('no process, zombie, descriptor or thread is left', { timeout: 600_000 
     const lane = async () => {
       for (let cycle = 0; cycle < scaled(10_000) / 4; cycle++) {
         const child = spawnContained(...(cycle % 2 ? brief : waiting), { stdinGraceMs: 0 });
-        await Promise.all([once(child, 'close'), child.close()]);
+        const closed = once(child, 'close');
+        // Wine's server can crash when a job is terminated while a member is still starting its console.
+        if (windows) await (cycle % 2 ? closed : nextLine(child.stdout));
+        await Promise.all([closed, child.close()]);
       }
     };
     await Promise.all([lane(), lane(), lane(), lane()]);
