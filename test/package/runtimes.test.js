@@ -38,6 +38,6 @@ describe.for(Object.keys(RUNTIMES))('%s', (name) => {
 
   test('an MCP session works, and its close ends the server', async () => {
     const { stdout } = await exec([...runtime, 'session.mjs', process.execPath, server], app, { timeout: 60_000 });
-    expect(JSON.parse(stdout)).toEqual({ echoed: true, aliveBefore: true, aliveAfter: false });
+    expect(JSON.parse(stdout)).toEqual({ echoed: true, aliveBefore: true, aliveAfter: false, missing: 'ENOENT' });
   });
 });

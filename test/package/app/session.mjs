@@ -22,4 +22,7 @@ const { content } = await client.callTool({ name: 'echo', arguments: { message }
 await client.callTool({ name: 'toggle-subscriber-updates', arguments: {} });
 const aliveBefore = isAlive(pid);
 await client.close();
-console.log(JSON.stringify({ echoed: content[0].text.endsWith(message), aliveBefore, aliveAfter: isAlive(pid) }));
+const aliveAfter = isAlive(pid);
+// This takes a C++ exception through the addon's own runtime, in a host that has another.
+const missing = await new StdioClientTransport({ command: 'no-such-command' }).start().catch(({ code }) => code);
+console.log(JSON.stringify({ echoed: content[0].text.endsWith(message), aliveBefore, aliveAfter, missing }));
