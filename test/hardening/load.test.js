@@ -15,7 +15,10 @@ const branching = shell('sleep 60 & echo up; wait', 'cmd /d /c echo up^& pause')
 /** Live processes that carry a marker of this process's, whoever their parent is by now. */
 function marked() {
   const ours = new RegExp(`^SPAWN_CONTAINED=1:[^:]+:${process.pid}:`);
-  const processes = native().listProcesses();
+  // On Windows a tree's console host inherits the marker, but is no member.
+  const processes = native()
+    .listProcesses()
+    .filter(({ name }) => name !== 'conhost.exe');
   return processes.filter(({ pid }) =>
     native()
       .readEnvironment(pid)
