@@ -16,6 +16,7 @@ import {
   script,
   start,
   windows,
+  wine,
 } from '../support/index.js';
 import { child, orphan, rowOf, rowsOf, scriptNamed, treeOf } from './scene.js';
 
@@ -168,7 +169,7 @@ test('copies of one server are duplicates under one harness, and not under two',
 });
 
 // Asked for another process's CPU time, Wine gives the caller's own.
-test.skipIf(process.env.SPAWN_CONTAINED_TEST_WINE)('an orphan that spins is flagged', async () => {
+test.skipIf(wine)('an orphan that spins is flagged', async () => {
   const scene = await orphan(
     server('setTimeout(() => { for (const end = Date.now() + 30000; Date.now() < end; ); });'),
   );

@@ -1,7 +1,7 @@
 import { watchServers } from 'spawn-contained/orphans';
 import { expect, test } from 'vitest';
 import { GrowthHistory } from '../../dist/orphans/growth.js';
-import { node } from '../support/index.js';
+import { node, wine } from '../support/index.js';
 import { child, orphan, scriptNamed } from './scene.js';
 
 const MIB = 2 ** 20;
@@ -25,7 +25,8 @@ test('it claims no time for a server that was orphaned before it began', async (
   expect(await nextRow(watch)).toMatchObject({ status: 'orphaned', harness: null, orphanedAt: null });
 });
 
-test('it warns of the idle server that grows, and not of the one beside it', async () => {
+// Wine does not report another process's CPU time, so it cannot show that one is idle.
+test.skipIf(wine)('it warns of the idle server that grows, and not of the one beside it', async () => {
   const code = 'const kept = []; setInterval(() => kept.push(Buffer.alloc(1 << 19, 1)), 150);';
   const growing = await child([node, scriptNamed('growing-mcp.js', code)]);
   const steady = await child([node, scriptNamed('steady-mcp.js')]);

@@ -10,6 +10,7 @@ import { onTestFinished } from 'vitest';
 import { native } from '../../dist/native.js';
 
 export const windows = process.platform === 'win32';
+export const wine = process.env.SPAWN_CONTAINED_TEST_WINE === '1';
 export const linux = process.platform === 'linux';
 export const superuser = process.getuid?.() === 0;
 export const node = process.execPath;

@@ -18,8 +18,9 @@ import {
   start,
   tempDir,
   windows,
+  wine,
 } from '../support/index.js';
-import { contained, probe, wine } from './support.js';
+import { contained, probe } from './support.js';
 
 /** Code that starts a Node script, and prints its pid. */
 const startScript = (code, options) =>

@@ -5,7 +5,6 @@ import { node, outcome } from '../support/index.js';
 
 /** fixtures/probe.c, where `npm run test:windows` has built it. */
 export const probe = process.env.SPAWN_CONTAINED_TEST_PROBE;
-export const wine = process.env.SPAWN_CONTAINED_TEST_WINE === '1';
 
 export function contained(command, args, options) {
   return outcome(spawnContained(command, args, options));
