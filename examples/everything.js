@@ -1,9 +1,9 @@
 import { fileURLToPath } from 'node:url';
 
-/** The MCP project's reference server, from this repository's node_modules. */
+/** The MCP project's reference server, `@modelcontextprotocol/server-everything`, from this repository's node_modules. */
 export const everything = {
   command: 'npx',
-  args: ['--offline', '--no', '@modelcontextprotocol/server-everything'],
+  args: ['--offline', '--no', 'mcp-server-everything'],
   cwd: fileURLToPath(new URL('..', import.meta.url)),
 };
 

@@ -3,6 +3,7 @@ import { runHarness } from 'spawn-contained/testing';
 import { describe, test } from 'vitest';
 import { everything } from '../../examples/everything.js';
 import { everythingServers } from '../mcp/support.js';
+import { windows } from '../support/index.js';
 
 // The version probe's sibling gets no tool call, so it needs another reason to stay.
 const linger = fileURLToPath(new URL('fixtures/linger.cjs', import.meta.url));
@@ -14,7 +15,7 @@ function run(framework, server, ending, contained) {
   return runHarness({ harness, server, ending, data: { framework, contained }, ...patience });
 }
 
-describe.concurrent.each(['LangChain', 'OpenAI Agents'])('%s', { timeout: 300_000 }, (framework) => {
+describe.each(['LangChain', 'OpenAI Agents'])('%s', { timeout: 300_000, concurrent: !windows }, (framework) => {
   describe.each([
     ['a close', everything, 'close', 1],
     ['a SIGKILL of the harness', everything, 'sigkill', 1],
