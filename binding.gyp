@@ -97,6 +97,7 @@
         ["OS!='win'", {
           "sources": [
             "src/native/keeper/drain.cc",
+            "src/native/keeper/executable.cc",
             "src/native/keeper/front.cc",
             "src/native/keeper/keeper.cc",
             "src/native/keeper/ladder.cc",

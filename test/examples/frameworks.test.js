@@ -9,6 +9,13 @@ import { windows } from '../support/index.js';
 const linger = fileURLToPath(new URL('fixtures/linger.cjs', import.meta.url));
 const lingering = { ...everything, env: { NODE_OPTIONS: `--require ${JSON.stringify(linger)}` } };
 
+// Each case starts the server twice through npx.cmd, which is slow, so Windows takes only the first.
+const CASES = [
+  ['a SIGKILL of the harness', everything, 'sigkill', 1],
+  ['a close', everything, 'close', 1],
+  ["a close, where the version probe's sibling lingers too,", lingering, 'close', 2],
+].slice(0, windows ? 1 : undefined);
+
 function run(framework, server, ending, contained) {
   const harness = new URL('fixtures/framework-harness.js', import.meta.url);
   const patience = { startTimeoutMs: 200_000, ...(contained && { settleMs: 60_000 }) };
@@ -16,11 +23,7 @@ function run(framework, server, ending, contained) {
 }
 
 describe.each(['LangChain', 'OpenAI Agents'])('%s', { timeout: 300_000, concurrent: !windows }, (framework) => {
-  describe.each([
-    ['a close', everything, 'close', 1],
-    ['a SIGKILL of the harness', everything, 'sigkill', 1],
-    ["a close, where the version probe's sibling lingers too,", lingering, 'close', 2],
-  ])('%s', (_, server, ending, leaked) => {
+  describe.each(CASES)('%s', (_, server, ending, leaked) => {
     test('leaves nothing with containCommand()', async ({ expect }) => {
       const { started, survivors, zombies } = await run(framework, server, ending, true);
       expect(everythingServers(started)).not.toEqual([]);

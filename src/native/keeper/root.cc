@@ -3,56 +3,14 @@
 #include <grp.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
-#include "common/fields.h"
+#include "keeper/executable.h"
 #include "keeper/lifeline.h"
 #include "posix/os.h"
 
 namespace contained {
 namespace {
-
-// Returns errno. A file that is no executable format runs as a shell script, as POSIX asks of execvp.
-int try_exec(const std::string& path, std::vector<std::string> argv, char* const* env) {
-  execve(path.c_str(), to_pointers(argv).data(), env);
-  if (errno != ENOEXEC) return errno;
-  argv.front() = path;
-  argv.insert(argv.begin(), "/bin/sh");
-  execve("/bin/sh", to_pointers(argv).data(), env);
-  return ENOEXEC;
-}
-
-std::string_view search_path(const std::vector<std::string>& env) {
-  constexpr std::string_view kPrefix = "PATH=";
-  for (const std::string& pair : env) {
-    if (starts_with(pair, kPrefix)) return std::string_view(pair).substr(kPrefix.size());
-  }
-  return "/usr/bin:/bin";
-}
-
-// Not execvp, which reads our PATH rather than the root's, and whose rules differ between C libraries.
-int exec_from_path(const Request& request) {
-  std::vector<char*> env = to_pointers(request.env);
-  env.insert(env.end() - 1, const_cast<char*>(request.marker.c_str()));
-  if (request.file.empty()) return ENOENT;
-  if (request.file.find('/') != std::string::npos) return try_exec(request.file, request.argv, env.data());
-
-  const std::string_view path = search_path(request.env);
-  bool denied = false;
-  int code = ENOENT;
-  for (size_t begin = 0; begin <= path.size();) {
-    const size_t end = std::min(path.find(':', begin), path.size());
-    const std::string folder(path.substr(begin, end - begin));
-    code = try_exec(folder.empty() ? request.file : folder + '/' + request.file, request.argv, env.data());
-    const bool try_next =
-        code == EACCES || code == ENOENT || code == ENOTDIR || code == ESTALE || code == ENODEV || code == ETIMEDOUT;
-    if (!try_next) return code;
-    denied = denied || code == EACCES;
-    begin = end + 1;
-  }
-  return denied ? EACCES : code;
-}
 
 bool changes_user(const Request& request) { return request.uid != -1 || request.gid != -1; }
 
@@ -64,7 +22,7 @@ void change_user(const Request& request) {
   if (request.uid != -1) check("setuid", setuid(request.uid));
 }
 
-void become_root(const Request& request, const Containment& containment, Hold& hold) {
+void become_root(const Request& request, const Containment& containment, Hold& hold, Executable& executable) {
   if (!containment.share_terminal) check("setsid", setsid());
   hold.enter_root();
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) set_blocking(fd, true);
@@ -75,7 +33,7 @@ void become_root(const Request& request, const Containment& containment, Hold& h
   sigemptyset(&none);
   check("sigprocmask", sigprocmask(SIG_SETMASK, &none, nullptr));
   if (request.task == Request::Task::kProbe) _exit(0);
-  throw SystemError("execve", exec_from_path(request));
+  throw SystemError("execve", executable.exec());
 }
 
 }  // namespace
@@ -84,8 +42,10 @@ void spawn_root(const Request& request, const Containment& containment, Hold& ho
   // A root that shares the terminal has to be forked while we are still in the owner's session.
   if (!containment.share_terminal) check("setsid", setsid());
   SocketPair report = create_socket_pair();
+  Executable executable(request);
+  const std::function<void()> become = [&] { become_root(request, containment, hold, executable); };
   const std::function<void()> child = [&] {
-    run_reporting_failure(report.theirs.get(), [&] { become_root(request, containment, hold); });
+    run_reporting_failure(report.theirs.get(), become);
     _exit(kExitNotFound);
   };
   // A child that becomes another user must not share our memory meanwhile.
