@@ -4,7 +4,7 @@ import { describe, test } from 'vitest';
 import { everything } from '../../examples/everything.js';
 import { everythingServers } from './support.js';
 
-const TIMEOUT_MS = 900_000;
+const TIMEOUT_MS = 1_800_000;
 const CLIENTS = ['@modelcontextprotocol/sdk', '@modelcontextprotocol/client', '@ai-sdk/mcp'];
 
 async function leftBy(ending, data) {

@@ -33,7 +33,9 @@ void become_root(const Request& request, const Containment& containment, Hold& h
   sigemptyset(&none);
   check("sigprocmask", sigprocmask(SIG_SETMASK, &none, nullptr));
   if (request.task == Request::Task::kProbe) _exit(0);
-  throw SystemError("execve", executable.exec());
+  // Not in one statement: `throw` allocates before it evaluates.
+  const int code = executable.exec();
+  throw SystemError("execve", code);
 }
 
 }  // namespace
