@@ -20,3 +20,15 @@ EXPORTED const char* __ubsan_default_options(void) { return COMMON ":print_stack
 EXPORTED const char* __tsan_default_options(void) {
   return COMMON ":ignore_noninstrumented_modules=1:report_thread_leaks=0:die_after_fork=0:atexit_sleep_ms=0" SIGNALS;
 }
+
+#ifndef IN_NODE
+#include <sys/stat.h>
+
+// The leak check starts a process, which a keeper cannot do once the PID namespace that it made has ended.
+int __lsan_is_turned_off(void) {
+  struct stat own;
+  struct stat children;
+  return stat("/proc/self/ns/pid", &own) != 0 || stat("/proc/self/ns/pid_for_children", &children) != 0 ||
+         own.st_ino != children.st_ino;
+}
+#endif
