@@ -17,6 +17,11 @@ inline std::vector<ProcessId> ids_of(const std::vector<Process>& processes) {
   return ids;
 }
 
+inline std::set<ProcessId> ids_in(const std::vector<Process>& processes) {
+  const std::vector<ProcessId> ids = ids_of(processes);
+  return {ids.begin(), ids.end()};
+}
+
 inline std::set<int> with_descendants(std::set<int> pids, const std::vector<Process>& processes) {
   for (size_t known = 0; pids.size() > known;) {
     known = pids.size();

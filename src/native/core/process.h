@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,11 +27,14 @@ struct Process {
   int sid = 0;   // POSIX only
   int threads = 1;
   bool zombie = false;
-  bool exiting = false;  // macOS only: past its exit event, but not yet rid of its files
+  bool exiting = false;  // macOS only: too far gone to be watched, but no zombie yet
   bool running = false;  // on a CPU, or waiting for one or for the disk
-  // The `start` of the process that forked this one, even if that has gone. Only macOS, where no two processes share a
-  // `start`, gives it; elsewhere it is 0.
+  // Only macOS gives the next three, and there no two processes share a `start` or a `version`. Elsewhere they are 0.
+  uint32_t version = 0;  // each exec replaces it
+  // Of the process that forked this one, even if that has gone. From macOS 13, of the parent at the latest exec.
   uint64_t parent_start = 0;
+  // Of the process that forked this one, as it was then. An exec keeps it. From macOS 15.4.
+  uint32_t parent_version = 0;
   std::string name;
   uint64_t rss_bytes = 0;
   double cpu_ms = 0;
@@ -39,8 +43,10 @@ struct Process {
 // Nothing if the process has gone or is hidden.
 std::optional<Process> read_process(int pid);
 
-// Every process that we can see. The list is not taken in one instant.
-std::vector<Process> list_processes();
+// Every process that we can see. The list is not taken in one instant. On macOS, where naming a process takes fewer calls
+// than reading it, those that `can_skip` picks are left out. Other systems never ask it.
+using CanSkip = std::function<bool(ProcessId id, uint32_t version)>;
+std::vector<Process> list_processes(const CanSkip& can_skip = nullptr);
 
 // Milliseconds since 1970, for display only.
 double wall_clock_start_ms(const Process& process);

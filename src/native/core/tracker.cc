@@ -11,17 +11,17 @@ namespace {
 class Evidence {
  public:
   Evidence(const TrackerRules& rules, const Membership& before, const std::vector<Sighting>& snapshot)
-      : rules_(rules), known_(before.departed) {
-    known_.insert(rules.root);
+      : rules_(rules), known_{rules.root} {
+    for (const Process& member : before.earlier) remember(member);
     for (const Process& member : before.members) {
-      known_.insert(member.id);
+      remember(member);
       if (before.sessions.count(member.sid) > 0) led_sessions_[member.id] = member.sid;
     }
-    for (const ProcessId& id : known_) starts_.insert(id.start);
+    starts_.insert(rules.root.start);
     for (const Sighting& sighting : snapshot) {
       const Process& process = sighting.process;
       if (process.id.start < rules.root.start) elder_sessions_.insert(process.sid);
-      if (process.id.pid == process.sid && !process.zombie) live_leaders_.insert(process.sid);
+      if (!process.zombie) live_pids_.insert(process.id.pid);
     }
   }
 
@@ -32,6 +32,7 @@ class Evidence {
     if (known_.count(process.id) > 0) return true;
     if (is_root_session(process.sid) && rules_.root_is_pinned) return true;
     if (process.parent_start != 0 && starts_.count(process.parent_start) > 0) return true;
+    if (process.parent_version != 0 && versions_.count(process.parent_version) > 0) return true;
     // Whatever is steady held at one instant between the passes, when a pid or a session id could mean only one thing.
     if (!sighting.steady) return false;
     // A debugger on macOS becomes the ppid of what it attaches to, so that counts only where nothing better is known.
@@ -49,7 +50,7 @@ class Evidence {
 
   void add(const Sighting& member) {
     const Process& process = member.process;
-    starts_.insert(process.id.start);
+    remember(process);
     if (!member.steady) return;
     parents_.insert(process.id.pid);
     if (was_led_by_member(process)) sessions_.insert(process.sid);
@@ -58,6 +59,12 @@ class Evidence {
   const std::set<int>& sessions() const { return sessions_; }
 
  private:
+  void remember(const Process& member) {
+    known_.insert(member.id);
+    starts_.insert(member.id.start);
+    versions_.insert(member.version);
+  }
+
   bool is_eligible(const Process& process) const {
     return process.id.pid > 1 && process.id.start >= rules_.root.start &&
            (!rules_.spare_daemons || process.sid == rules_.root_session);
@@ -75,20 +82,22 @@ class Evidence {
   }
 
   // A member is in the root's session, or in one that a member made. There, a leader that lives answers for the rest.
+  // A pid is not reused while a session has it for an id, so whoever has that pid is the leader.
   bool could_be_orphan(const Sighting& sighting) const {
     const Process& process = sighting.process;
     if (!sighting.adopted) return false;
     if (process.sid == rules_.root_session) return true;
     return could_be_own(process.sid) && elder_sessions_.count(process.sid) == 0 &&
-           (process.sid == process.id.pid || live_leaders_.count(process.sid) == 0);
+           (process.sid == process.id.pid || live_pids_.count(process.sid) == 0);
   }
 
   const TrackerRules& rules_;
   std::set<ProcessId> known_;
   std::map<ProcessId, int> led_sessions_;
   std::set<int> elder_sessions_;
-  std::set<int> live_leaders_;
+  std::set<int> live_pids_;
   std::set<uint64_t> starts_;
+  std::set<uint32_t> versions_;
   std::set<int> parents_;
   std::set<int> sessions_;
 };
@@ -98,7 +107,7 @@ class Evidence {
 Membership track(const TrackerRules& rules, const Membership& before, const std::vector<Sighting>& snapshot) {
   Evidence evidence(rules, before, snapshot);
   Membership after;
-  for (const Process& member : before.members) after.departed.insert(member.id);
+  after.earlier = before.members;
   std::vector<bool> claimed(snapshot.size());
   for (bool grew = true; grew;) {
     grew = false;
@@ -107,7 +116,6 @@ Membership track(const TrackerRules& rules, const Membership& before, const std:
       claimed[i] = grew = true;
       evidence.add(snapshot[i]);
       after.members.push_back(snapshot[i].process);
-      after.departed.erase(snapshot[i].process.id);
     }
   }
   after.sessions = evidence.sessions();

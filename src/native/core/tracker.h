@@ -17,6 +17,7 @@ struct Sighting {
   Mark mark = Mark::kNone;  // in the environment at its pid, between the passes
   bool adopted = false;     // its parent is the one process to which the tree's orphans go
   bool at_home = false;     // it is in the root's domain, and has its stamp if that has one
+  bool recalled = false;    // `process` is from an earlier snapshot, and nothing else is set
 };
 
 struct TrackerRules {
@@ -33,8 +34,8 @@ struct TrackerRules {
 
 struct Membership {
   std::vector<Process> members;  // zombies included
-  // Members that the latest snapshot was the first to miss. It may have missed their last children too.
-  std::set<ProcessId> departed;
+  // The members of the snapshot before. This one may have missed what they forked just before an exit or an exec.
+  std::vector<Process> earlier;
   // The sessions that a member led, and that still hold one.
   std::set<int> sessions;
   // Orphans that nothing proves to be members, and nothing proves to be outsiders, with their descendants.

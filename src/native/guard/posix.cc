@@ -3,16 +3,18 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <mutex>
 
 #include "core/lineage.h"
 #include "guard/family.h"
 #include "os/posix/drain.h"
+#include "os/posix/followed_tree.h"
 #include "os/posix/harness.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
-#include "os/posix/tracked_tree.h"
 
 namespace contained {
 namespace {
@@ -51,9 +53,13 @@ class PosixFamily : public Family {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, nullptr);
-    while (events_.wait(kForever).empty()) {
+    // On macOS a helper that has lost its parent may have nothing left to show, so forks are followed as they happen.
+    const bool follows = events_.watch_activity(getpid());
+    for (;;) {
+      const std::vector<Event> events = events_.wait(follows ? follow() : kForever);
+      const auto is_the_end = [](const Event& event) { return event.kind != Event::Kind::kActivity; };
+      if (std::any_of(events.begin(), events.end(), is_the_end)) return harness_gone_ = true;
     }
-    return harness_gone_ = true;
   }
 
   bool harness_has_gone() override { return harness_gone_ || !events_at_exit_.wait(0).empty(); }
@@ -72,7 +78,7 @@ class PosixFamily : public Family {
 
   bool find_descendants() override {
     // A tree that the server contained is closed by its own keeper, once the server has gone.
-    const std::vector<Process> found = tree_.scan();
+    const std::vector<Process> found = scan();
     const std::vector<Process> own = without(find_inner_trees(found).pids, found);
     flow_ = released_ ? Flow() : drain_.look(own);
     descendants_ = without(flow_.filters, own);
@@ -88,10 +94,24 @@ class PosixFamily : public Family {
   }
 
  private:
+  // Returns when it is next due.
+  int follow() {
+    const std::lock_guard<std::mutex> lock(tree_mutex_);
+    followed_.catch_up();
+    return followed_.is_behind() ? FollowedTree::kCatchUpMs : kForever;
+  }
+
+  std::vector<Process> scan() {
+    const std::lock_guard<std::mutex> lock(tree_mutex_);
+    return tree_.scan();
+  }
+
   Events events_;
   Events events_at_exit_;
   std::atomic<bool> harness_gone_{false};
+  std::mutex tree_mutex_;  // a server that exits can scan while the guard's thread still follows
   TrackedTree tree_;
+  FollowedTree followed_{tree_, events_};
   const bool tree_spares_daemons_;
   Drain drain_;
   Flow flow_;

@@ -46,6 +46,9 @@ class Hold {
 
   virtual void on_closing() {}
 
+  // Whether members would be lost, or left unreaped, if the keeper went before them.
+  virtual bool is_needed_by_survivors() const { return true; }
+
   // SIGTERM, then SIGCONT, to each member that has not been signalled yet, but for the pids that `exempt` picks.
   using Exempt = std::function<std::set<int>(const std::vector<Process>& members)>;
   virtual void terminate(const Exempt& exempt) = 0;

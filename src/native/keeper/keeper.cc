@@ -56,8 +56,9 @@ class Keeper {
       bool done = attempt([&] { empty = update(); });
       if (empty) break;
       done = attempt([&] { climb(); }) && done;
+      if (can_leave_survivors()) break;
       if (!done) usleep(kRetryMs * 1000);
-      if (!attempt([&] { wait(done ? timeout() : 0); })) usleep(kRetryMs * 1000);
+      if (!attempt([&] { wait(done ? timeout() : 0); })) wait_without_events();
     }
     if (!reported_) report_closed({});
     while (lifeline_.has_unsent() && !owner_gone_) wait(kRetryMs);
@@ -81,6 +82,10 @@ class Keeper {
     if (!survivors.empty()) report_closed(survivors);
   }
 
+  bool can_leave_survivors() const {
+    return reported_ && !hold_->is_needed_by_survivors() && (owner_gone_ || closing_.root_has_exited());
+  }
+
   int timeout() const {
     const int limit = sooner(closing_.timeout_ms(), hold_->idle_interval_ms());
     return lifeline_.has_unsent() ? sooner(limit, kRetryMs) : limit;
@@ -94,6 +99,14 @@ class Keeper {
       event.signal == kHurrySignal ? closing_.hurry() : closing_.ask();
     }
     lifeline_.flush();
+  }
+
+  void wait_without_events() {
+    usleep(kRetryMs * 1000);
+    attempt([&] {
+      lifeline_.flush();
+      read_lifeline();
+    });
   }
 
   void on_owner_gone() {

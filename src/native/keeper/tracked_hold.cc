@@ -3,26 +3,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
-#include <set>
 
 #include "core/lineage.h"
-#include "os/posix/tracked_tree.h"
+#include "core/system_error.h"
+#include "os/posix/followed_tree.h"
 
 namespace contained {
 namespace {
-
-// Stands in for fork events where the OS has none. That is only Linux, in tests.
-constexpr int kBlindIntervalMs = 100;
-// A tree that never stops forking must not keep us from the ladder.
-constexpr int kMaxScansPerUpdate = 4;
 
 // The root stays unreaped until the tree is empty. That keeps its pid, and so its session and group ids, from being
 // reused, which makes everything in them provably ours.
 class TrackedHold : public Hold {
  public:
   TrackedHold(Containment containment, std::string marker, Events& events)
-      : containment_(std::move(containment)), marker_(std::move(marker)), events_(events) {}
+      : containment_(std::move(containment)), marker_(std::move(marker)), followed_(tree_, events) {
+    // A sandbox that hides the process table is found out before anything has started: here, and in enter_root().
+    list_processes([](ProcessId, uint32_t) { return true; });
+  }
 
   ~TrackedHold() override {
     if (!rules_.root_is_pinned) return;
@@ -31,43 +30,44 @@ class TrackedHold : public Hold {
     waitpid(rules_.root.pid, nullptr, WNOHANG);
   }
 
+  void enter_root() override {
+    if (!read_process(getppid())) throw SystemError("reading another process", EPERM);
+  }
+
   void adopt(ProcessId root) override {
     rules_ = rules_for(containment_, root, owner_session_);
     rules_.root_is_pinned = root_running_ = true;
-    tree_.emplace(rules_, marker_);
+    tree_ = TrackedTree(rules_, marker_);
   }
 
   std::optional<ExitStatus> update() override {
     // Asked before the scan, so that the scan sees all that the root left behind.
     const auto status = peek_at_root();
-    // A new member may have forked before we began to watch it.
-    int scans = 0;
-    do {
-      behind_ = rescan();
-    } while (behind_ && ++scans < kMaxScansPerUpdate);
+    followed_.catch_up();
     if (status) root_running_ = false;
     return status;
   }
 
   int idle_interval_ms() const override {
-    const bool root_exiting = root_running_ && watched_.count(rules_.root) == 0;
-    return blind_ || behind_ || root_exiting ? kBlindIntervalMs : kForever;
+    const bool root_exiting = root_running_ && only({rules_.root.pid}, followed_.members()).empty();
+    return followed_.is_behind() || root_exiting ? FollowedTree::kCatchUpMs : kForever;
   }
 
-  std::vector<Process> members() override {
-    behind_ = rescan() || behind_;
-    return members_;
-  }
+  std::vector<Process> members() override { return followed_.scan(); }
 
   // One scan can miss a child that was forked, by a parent that then exited, while the table was being read.
-  bool empty() override { return members_.empty() && members().empty(); }
+  bool empty() override { return followed_.members().empty() && members().empty() && !followed_.is_out_of_sight(); }
 
   std::vector<Process> survivors() override {
     std::vector<Process> left = members();
     const auto root = root_running_ ? read_process(rules_.root.pid) : std::nullopt;
     if (root && root->zombie) left.push_back(*root);
+    // The root stands for all that cannot be seen.
+    if (followed_.is_out_of_sight()) left.emplace_back().id = {rules_.root.pid, 0};
     return left;
   }
+
+  bool is_needed_by_survivors() const override { return false; }
 
   void terminate(const Exempt& exempt) override {
     const std::vector<Process> found = members();
@@ -80,7 +80,7 @@ class TrackedHold : public Hold {
     // First what needs no descriptor, in case we have run out.
     if (root_running_) ::kill(rules_.root.pid, SIGKILL);
     kill_root_group();
-    for (const Process& member : members_) {
+    for (const Process& member : followed_.members()) {
       if (signal_process(member.id, SIGKILL) != Delivery::kDenied) note_signalled(member.id.pid);
     }
   }
@@ -99,33 +99,13 @@ class TrackedHold : public Hold {
     return info.si_code == CLD_EXITED ? ExitStatus{info.si_status & 0xff, 0} : ExitStatus{0, info.si_status};
   }
 
-  // True if another scan is due without an event: a member is new, or is exiting and will raise none.
-  bool rescan() {
-    members_ = tree_->scan();  // NOLINT(bugprone-unchecked-optional-access): adopt() comes first
-    std::set<ProcessId> current;
-    bool due = false;
-    for (const Process& member : members_) {
-      current.insert(member.id);
-      due = due || member.exiting;
-      if (watched_.count(member.id) > 0) continue;
-      due = true;
-      if (!events_.watch_activity(member.id.pid)) blind_ = true;
-    }
-    watched_ = std::move(current);
-    return due;
-  }
-
   const Containment containment_;
   const int owner_session_ = getsid(0);
   TrackerRules rules_;
   std::string marker_;
-  Events& events_;
-  std::optional<TrackedTree> tree_;
-  std::vector<Process> members_;
-  std::set<ProcessId> watched_;
+  TrackedTree tree_{rules_, marker_};
+  FollowedTree followed_;
   bool root_running_ = false;
-  bool blind_ = false;
-  bool behind_ = false;
 };
 
 }  // namespace

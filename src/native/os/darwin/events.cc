@@ -5,6 +5,7 @@
 #include <array>
 #include <ctime>
 
+#include "core/attempt.h"
 #include "os/posix/descriptor.h"
 
 namespace contained {
@@ -76,8 +77,7 @@ void Events::watch_signals(const std::vector<int>& signals) {
 
 // NOTE_FORK does not name the child, and NOTE_TRACK is not supported: an event only says that a scan is due.
 bool Events::watch_activity(int pid) {
-  state_->watch_process(pid, NOTE_FORK | NOTE_EXEC | NOTE_EXIT);
-  return true;
+  return attempt([&] { state_->watch_process(pid, NOTE_FORK | NOTE_EXEC | NOTE_EXIT); });
 }
 
 std::vector<Event> Events::wait(int timeout_ms) {
@@ -86,6 +86,7 @@ std::vector<Event> Events::wait(int timeout_ms) {
   std::array<struct kevent, 256> raised{};
   const int count = kevent(state_->queue.get(), nullptr, 0, raised.data(), raised.size(),
                            timeout_ms == kForever ? nullptr : &timeout);
+  if (count == -1 && errno != EINTR) check("kevent", count);
   std::vector<Event> events;
   for (int i = 0; i < count; ++i) {
     if (const auto event = state_->translate(raised[i])) events.push_back(*event);

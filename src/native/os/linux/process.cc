@@ -28,7 +28,7 @@ double clock_ms(clockid_t clock) {
 
 std::optional<Process> read_process(int pid) { return read_stat(AT_FDCWD, entry(pid, "stat")); }
 
-std::vector<Process> list_processes() {
+std::vector<Process> list_processes(const CanSkip& /*can_skip*/) {
   std::vector<Process> processes;
   for (const int pid : numbered_entries(AT_FDCWD, "/proc")) {
     if (auto process = read_process(pid)) processes.push_back(std::move(*process));

@@ -38,7 +38,7 @@ class Events {
   // kSignal for each of these, which the caller has blocked.
   void watch_signals(const std::vector<int>& signals);
 
-  // kActivity whenever the process forks, execs or exits. False if the OS cannot do that.
+  // kActivity whenever the process forks, execs or exits. False if the OS cannot do that, or will not.
   bool watch_activity(int pid);
 
   // May return early with no event.

@@ -23,11 +23,6 @@ bool has_ended(ProcessId id) {
   return !process || process->id != id || process->zombie;
 }
 
-std::set<ProcessId> ids_in(const std::vector<Process>& processes) {
-  const std::vector<ProcessId> ids = ids_of(processes);
-  return {ids.begin(), ids.end()};
-}
-
 }  // namespace
 
 TrackerRules rules_for(const Containment& containment, ProcessId root, int owner_session) {
@@ -48,16 +43,24 @@ Sighting::Mark TrackedTree::read_mark(int pid) const {
   return Sighting::Mark::kNone;
 }
 
-std::vector<Sighting> TrackedTree::take_snapshot() const {
+std::vector<Sighting> TrackedTree::take_snapshot() {
+  const std::set<ProcessId> known = ids_in(membership_.members);
   std::vector<Sighting> snapshot;
-  for (Process& process : list_processes()) snapshot.push_back({std::move(process)});
+  const auto recall = [&](ProcessId id, uint32_t version) {
+    auto stranger = known.count(id) == 0 ? strangers_.recall(id, version, membership_) : std::nullopt;
+    if (stranger) snapshot.emplace_back(Sighting{std::move(*stranger)}).recalled = true;
+    return stranger.has_value();
+  };
+  for (Process& process : list_processes(recall)) {
+    strangers_.restore_parent(process);
+    snapshot.push_back({std::move(process)});
+  }
   // Parents first, so that one round of the tracker's rules finds nearly everything.
   std::stable_sort(snapshot.begin(), snapshot.end(),
                    [](const Sighting& a, const Sighting& b) { return a.process.id.start < b.process.id.start; });
-  const std::set<ProcessId> known = ids_in(membership_.members);
   for (Sighting& sighting : snapshot) {
     const ProcessId id = sighting.process.id;
-    if (id.start < rules_.root.start) continue;
+    if (sighting.recalled || id.start < rules_.root.start) continue;
     if (known.count(id) == 0) sighting.mark = read_mark(id.pid);
     sighting.steady = is_still(sighting.process);
   }
@@ -78,6 +81,7 @@ void TrackedTree::note_adoptions(std::vector<Sighting>& snapshot) {
 }
 
 std::vector<Process> TrackedTree::look(bool with_doubts) {
+  if (with_doubts) strangers_.reopen();
   std::vector<Sighting> snapshot = take_snapshot();
   Membership found = track(rules_, membership_, snapshot);
   // Finding the adopter takes two forks, so it waits until something depends on it.
@@ -90,6 +94,10 @@ std::vector<Process> TrackedTree::look(bool with_doubts) {
     found = track(rules_, membership_, snapshot);
   }
   membership_ = std::move(found);
+  // In the middle of an exec nothing can be read, and the marker would seem to be missing.
+  strangers_.update(snapshot, membership_, [&](int pid) {
+    return !read_arguments(pid).empty() && read_mark(pid) != Sighting::Mark::kOurs;
+  });
 
   std::vector<Process> alive = with_doubts ? membership_.doubtful : std::vector<Process>();
   std::copy_if(membership_.members.begin(), membership_.members.end(), std::back_inserter(alive),

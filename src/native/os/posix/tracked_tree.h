@@ -7,6 +7,7 @@
 
 #include "core/containment.h"
 #include "core/tracker.h"
+#include "os/posix/strangers.h"
 
 namespace contained {
 
@@ -18,7 +19,7 @@ class TrackedTree {
  public:
   // With a `stamp` from os::stamp_own_process(), the marker counts only on a process that has that too.
   TrackedTree(const TrackerRules& rules, std::string marker, uint64_t stamp = 0)
-      : rules_(rules), marker_(std::move(marker)), stamp_(stamp) {}
+      : rules_(rules), marker_(std::move(marker)), stamp_(stamp), strangers_(rules.root) {}
 
   // Takes a snapshot, and returns the members that are alive, other than the caller.
   std::vector<Process> scan() { return look(false); }
@@ -28,7 +29,7 @@ class TrackedTree {
 
  private:
   std::vector<Process> look(bool with_doubts);
-  std::vector<Sighting> take_snapshot() const;
+  std::vector<Sighting> take_snapshot();
   Sighting::Mark read_mark(int pid) const;
   void note_adoptions(std::vector<Sighting>& snapshot);
 
@@ -36,6 +37,7 @@ class TrackedTree {
   std::string marker_;
   uint64_t stamp_;
   Membership membership_;
+  Strangers strangers_;
   std::optional<ProcessId> adopter_;
 };
 

@@ -103,7 +103,7 @@ std::optional<Process> read_parent(const Process& child) {
   return parent;
 }
 
-std::vector<Process> list_processes() {
+std::vector<Process> list_processes(const CanSkip& /*can_skip*/) {
   const std::vector<uint64_t> snapshot = take_snapshot();
   std::vector<Process> processes;
   for (const auto* at = reinterpret_cast<const BYTE*>(snapshot.data());;) {

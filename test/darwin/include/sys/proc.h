@@ -1,0 +1,3 @@
+#pragma once
+
+enum { SRUN = 2, SZOMB = 5 };
