@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.{js,ts}'],
-    exclude: ['test/package/**', '**/node_modules/**'],
+    exclude: ['test/darwin/**', 'test/package/**', '**/node_modules/**'],
     // Loading extra certificates would triple the cost of each of the thousands of Node starts.
     env: { NODE_EXTRA_CA_CERTS: '' },
     // Most tests spend half of their time waiting for a process.

@@ -38,6 +38,12 @@ describe('importing works, and the first spawn says what to do', () => {
     expect(use(install(), { env })).toEqual(failure('BINARY_UNUSABLE', /allows native addons/));
   });
 
+  // The words are those of macOS's loader, as modelcontextprotocol/mcpb#229 reports them.
+  test('in a runtime that refuses addons which it has not signed', () => {
+    const before = "process.dlopen = () => { throw new Error('code signature in <> not valid for use in process') };";
+    expect(use(install(), { before })).toEqual(failure('BINARY_UNUSABLE', /has signed.*installed Node/));
+  });
+
   test('on another OS', () => {
     const before = "Object.defineProperty(process, 'platform', { value: 'freebsd' });";
     expect(use(install(), { before })).toEqual(failure('UNSUPPORTED_PLATFORM', /freebsd.*Linux, macOS and Windows/));

@@ -9,8 +9,15 @@ test.skipIf(windows)(
   'over generated histories with pid reuse and copied markers, the tracker never claims an outsider',
   { timeout: 600_000 },
   async () => {
-    const histories = await compile('histories', 'core/tracker.cc', 'os/posix/strangers.cc', 'os/posix/tracked_tree.cc');
-    const { claims, controlByPid, controlByMarker, ...faults } = await printed(run(histories, [process.env.SEED ?? '1', HISTORIES]));
+    const histories = await compile(
+      'histories',
+      'core/tracker.cc',
+      'os/posix/strangers.cc',
+      'os/posix/tracked_tree.cc',
+    );
+    const { claims, controlByPid, controlByMarker, ...faults } = await printed(
+      run(histories, [process.env.SEED ?? '1', HISTORIES]),
+    );
     expect(faults).toEqual({ outsidersClaimed: 0, missedWhenPrompt: 0, unreported: 0, firstBadSeed: -1 });
     expect(claims).toBeGreaterThan(Number(HISTORIES));
     // What a tracker that trusted a pid, or the marker, would have claimed.

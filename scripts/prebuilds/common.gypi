@@ -15,6 +15,8 @@
       ["zig==1 and _type=='loadable_module' and OS=='linux'", {
         "ldflags": ["-Wl,--version-script=<(node_root_dir)/exports.map"],
       }],
+      # zig leaves no room after the load commands, and codesign then writes a new one over the code.
+      ["zig==1 and OS=='mac'", {"ldflags": ["-Wl,-headerpad,0x1000"]}],
       # gyp reads xcode_settings only on a Mac, so a cross build needs this here.
       ["zig==1 and _type=='loadable_module' and OS=='mac'", {
         "cflags": ["-fPIC"],

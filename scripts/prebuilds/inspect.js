@@ -17,6 +17,8 @@ const MUSL = /^libc\.so$/;
 const MACOS = /^\/usr\/lib\/libSystem\.B\.dylib$/;
 // No node.exe: the addon must load in a host of any name.
 const WINDOWS = /^(kernel32|ntdll|advapi32|shell32|user32|psapi|bcrypt|msvcrt|api-ms-win-[\w-]+)\.dll$/i;
+/** For the load commands that codesign and install_name_tool add, as when an app is packaged. */
+const LEAST_HEADER_PADDING = 1024;
 const ENTRY_POINT = 'napi_register_module_v1';
 
 const readobj = (file, ...flags) => output('llvm-readobj-19', [...flags, file]);
@@ -77,10 +79,16 @@ function* darwinProblems(file, { isAddon, target }) {
   const [minimum] = captures(commands, /minos (\S+)/g);
   if (!minimum || isNewer(minimum, MACOS_FLOOR)) yield `needs macOS ${minimum}`;
 
+  const bytes = readFileSync(file);
+  const headersEnd = 32 + bytes.readUInt32LE(20); // mach_header_64, and its sizeofcmds
+  const sections = captures(commands, /^\s*offset (\d+)$/gm).map(Number);
+  const padding = Math.min(...sections.filter((start) => start > 0)) - headersEnd;
+  if (padding < LEAST_HEADER_PADDING) yield `has ${padding} bytes of header padding`;
+
   // Only Apple silicon refuses code without a signature, but a broken one is refused everywhere.
   const [offset] = captures(commands, /cmd LC_CODE_SIGNATURE\n.*\n\s*dataoff (\d+)/g);
   if (!offset && target === 'darwin-arm64') yield 'is not signed';
-  if (offset && !signatureHolds(readFileSync(file), Number(offset))) yield 'does not match its signature';
+  if (offset && !signatureHolds(bytes, Number(offset))) yield 'does not match its signature';
 
   // The addon is linked with undefined symbols allowed, which would hide a source file left out of binding.gyp.
   for (const name of captures(output('llvm-nm-19', ['-mu', file]), /external (\S+) \(dynamically looked up\)/g)) {

@@ -80,16 +80,28 @@ export function replacedPackage(options?: ErrorOptions): ContainedError {
   return new ContainedError('ERR_CONTAINED_BINARY_UNUSABLE', message, options);
 }
 
+function remedy(loadFailure: string): string {
+  if (loadFailure.includes('not valid for use in process')) {
+    return (
+      "This runtime loads only addons that its own maker has signed, as Claude Desktop's built-in Node does. " +
+      'Run on an installed Node instead, or have the wrapper start the server: see docs/installing.md in the package.'
+    );
+  }
+  const musl = process.platform === 'linux' ? ' On a musl system other than Alpine, set LIBC=musl.' : '';
+  return `Check that this runtime allows native addons, then reinstall spawn-contained or ${BUILD_FROM_SOURCE}.${musl}`;
+}
+
 function requireAddon(file: string): { version?: number } {
   try {
     return createRequire(import.meta.url)(file);
   } catch (cause) {
-    const musl = process.platform === 'linux' ? ' On a musl system other than Alpine, set LIBC=musl.' : '';
+    const { message } = cause as Error;
     throw new ContainedError(
       'ERR_CONTAINED_BINARY_UNUSABLE',
-      `Could not load ${file}: ${(cause as Error).message}. Check that this runtime allows native addons, then ` +
-        `reinstall spawn-contained or ${BUILD_FROM_SOURCE}.${musl}`,
-      { cause },
+      `Could not load ${file}: ${message}. ${remedy(message)}`,
+      {
+        cause,
+      },
     );
   }
 }

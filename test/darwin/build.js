@@ -14,9 +14,14 @@ export const DARWIN_SOURCES = ['src/native/os/darwin', 'src/native/keeper/darwin
 
 const OTHER_SOURCES = [
   ...['src/native/core', 'src/native/os/posix', 'test/darwin/model', 'test/darwin/scenes'].flatMap(sourcesIn),
-  ...['keeper/closing', 'keeper/keeper', 'keeper/tracked_hold', 'guard/posix', 'protocol/lifeline', 'protocol/message'].map(
-    (name) => `src/native/${name}.cc`,
-  ),
+  ...[
+    'keeper/closing',
+    'keeper/keeper',
+    'keeper/tracked_hold',
+    'guard/posix',
+    'protocol/lifeline',
+    'protocol/message',
+  ].map((name) => `src/native/${name}.cc`),
 ];
 
 const FLAGS = [
@@ -30,7 +35,12 @@ const compiler = (args) => promisify(execFile)('g++', args, { cwd: root });
 
 /** The folder that holds the program `xnu`, and what gcov needs to know about it. */
 export function buildModel() {
-  const state = fingerprint(['src/native', 'test/native/history.h', 'test/darwin/build.js', ...['include', 'model', 'scenes'].map((name) => `test/darwin/${name}`)]);
+  const state = fingerprint([
+    'src/native',
+    'test/native/history.h',
+    'test/darwin/build.js',
+    ...['include', 'model', 'scenes'].map((name) => `test/darwin/${name}`),
+  ]);
   return cachedFolder(join(root, 'build/test', `xnu-${state}`), async (folder) => {
     const sources = [...OTHER_SOURCES, ...DARWIN_SOURCES];
     const queue = sources.values();
@@ -41,6 +51,11 @@ export function buildModel() {
       }
     };
     await Promise.all(Array.from({ length: availableParallelism() }, worker));
-    await compiler(['--coverage', ...sources.map((source) => join(folder, objectOf(source))), '-o', join(folder, 'xnu')]);
+    await compiler([
+      '--coverage',
+      ...sources.map((source) => join(folder, objectOf(source))),
+      '-o',
+      join(folder, 'xnu'),
+    ]);
   });
 }

@@ -59,8 +59,8 @@ void run_history(unsigned seed, Totals& totals) {
   history.churn = 0;
   std::set<ProcessId> reported;
   for (const Process& process : TrackedTree(rules, kMarker).scan_with_doubts()) reported.insert(process.id);
-  totals["unreported"] +=
-      kernel.count([&](const Simulated& entry) { return entry.member && !entry.zombie && reported.count(entry.id) == 0; });
+  totals["unreported"] += kernel.count(
+      [&](const Simulated& entry) { return entry.member && !entry.zombie && reported.count(entry.id) == 0; });
 }
 
 }  // namespace
@@ -111,7 +111,7 @@ Delivery signal_process(ProcessId /*id*/, int /*signal*/) { return Delivery::kGo
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-  contained::over_seeds(std::stoul(argv[1]), std::stoul(argv[2]), {"outsidersClaimed", "missedWhenPrompt", "unreported"},
-                        contained::run_history)
+  contained::over_seeds(std::stoul(argv[1]), std::stoul(argv[2]),
+                        {"outsidersClaimed", "missedWhenPrompt", "unreported"}, contained::run_history)
       .print();
 }

@@ -60,7 +60,8 @@ struct Table {
 struct Totals : std::map<std::string, long> {
   void print() const {
     const char* separator = "{";
-    for (const auto& [name, total] : *this) std::printf(R"(%s"%s": %ld)", std::exchange(separator, ", "), name.c_str(), total);
+    for (const auto& [name, total] : *this)
+      std::printf(R"(%s"%s": %ld)", std::exchange(separator, ", "), name.c_str(), total);
     std::puts("}");
   }
 };

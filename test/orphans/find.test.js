@@ -6,6 +6,7 @@ import { containCommand, spawnContained } from 'spawn-contained';
 import { findServers, reapOrphans } from 'spawn-contained/orphans';
 import { hostileServer } from 'spawn-contained/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { native } from '../../dist/native.js';
 import {
   idle,
   isAlive,
@@ -196,7 +197,19 @@ describe('by its marker', () => {
     expect((await rowOf(await child(anything(), { marker }))).status).toBe('suspected');
   });
 
-  test('so is an orphan in another cgroup than the one that its tree began in', async () => {
+  // An empty environment stands for one that macOS hides.
+  test.skipIf(windows)('a marker is found below a shell that shows no environment', async () => {
+    const marker = native().createMarker(false, 'below');
+    const shell = start('/bin/sh', ['-c', '"$@"; :', 'sh', '/usr/bin/env', marker, ...anything()], {
+      env: {},
+      detached: true,
+    });
+    await nextLine(shell.stdout);
+    const pids = treeOf(shell.pid).map(killAfterTest);
+    expect(await rowOf({ pids })).toMatchObject({ pid: pids[1], label: 'below', status: 'attached' });
+  });
+
+  test('an orphan in another cgroup than the one that its tree began in is only suspected', async () => {
     expect((await rowOf(await orphan(anything(), { marker: { tree: '1-2-3@4' } }))).status).toBe('suspected');
   });
 

@@ -3,8 +3,8 @@ import { chmodSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { problemsOf } from '../../scripts/prebuilds/inspect.js';
-import { KEEPER } from '../../scripts/prebuilds/targets.js';
-import { root } from '../../scripts/toolchain.js';
+import { KEEPER, MACOS_FLOOR } from '../../scripts/prebuilds/targets.js';
+import { findZig, root, run } from '../../scripts/toolchain.js';
 import { scratchFolder } from './support.js';
 
 function copyOf(path) {
@@ -30,6 +30,13 @@ test('refuses a binary that changed after it was signed', () => {
   bytes[50_000] ^= 1;
   writeFileSync(keeper, bytes);
   expect(problemsOf(keeper, { target: 'darwin-arm64' })).toEqual(['does not match its signature']);
+});
+
+test('refuses a binary that leaves codesign no room, as zig does unless told otherwise', () => {
+  const [source, program] = ['main.c', 'main'].map((name) => join(scratchFolder(), name));
+  writeFileSync(source, 'int main(void) { return 0; }');
+  run(findZig(), ['cc', '-target', `x86_64-macos.${MACOS_FLOOR}`, '-O2', source, '-o', program]);
+  expect(problemsOf(program, { target: 'darwin-x64' })).toEqual([expect.stringMatching(/bytes of header padding/)]);
 });
 
 test("refuses an addon from this machine's own compiler", () => {

@@ -10,7 +10,12 @@ import { linux, projectRoot, run, superuser, tempDir } from './index.js';
 export async function compile(name, ...sources) {
   const files = [`test/native/${name}.cc`, ...sources.map((source) => `src/native/${source}`)];
   const flags = ['-std=c++17', '-O1', '-Wall', '-Wextra', '-Werror', '-Isrc/native'];
-  const state = fingerprint([files[0], 'test/support/native.js', ...(sources.length > 0 ? ['src/native'] : [])]);
+  const state = fingerprint([
+    files[0],
+    'test/native/history.h',
+    'test/support/native.js',
+    ...(sources.length > 0 ? ['src/native'] : []),
+  ]);
   const built = await cachedFolder(join(projectRoot, 'build/test', `${name}-${state}`), (draft) =>
     promisify(execFile)('c++', [...flags, ...files, '-o', join(draft, name)], { cwd: projectRoot }),
   );

@@ -43,8 +43,8 @@ struct Process {
 // Nothing if the process has gone or is hidden.
 std::optional<Process> read_process(int pid);
 
-// Every process that we can see. The list is not taken in one instant. On macOS, where naming a process takes fewer calls
-// than reading it, those that `can_skip` picks are left out. Other systems never ask it.
+// Every process that we can see. The list is not taken in one instant. On macOS, where naming a process takes fewer
+// calls than reading it, those that `can_skip` picks are left out. Other systems never ask it.
 using CanSkip = std::function<bool(ProcessId id, uint32_t version)>;
 std::vector<Process> list_processes(const CanSkip& can_skip = nullptr);
 

@@ -54,11 +54,12 @@ class PosixFamily : public Family {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, nullptr);
     // On macOS a helper that has lost its parent may have nothing left to show, so forks are followed as they happen.
-    const bool follows = events_.watch_activity(getpid());
-    for (;;) {
-      const std::vector<Event> events = events_.wait(follows ? follow() : kForever);
+    for (int timeout_ms = events_.watch_activity(getpid()) ? follow() : kForever;;) {
+      const std::vector<Event> events = events_.wait(timeout_ms);
       const auto is_the_end = [](const Event& event) { return event.kind != Event::Kind::kActivity; };
       if (std::any_of(events.begin(), events.end(), is_the_end)) return harness_gone_ = true;
+      // Each request on stdin ends the wait too, with no event.
+      if (!events.empty() || timeout_ms != kForever) timeout_ms = follow();
     }
   }
 

@@ -36,6 +36,8 @@ export class Proof {
     // A job ends with its owner, so what outlives that on Windows was never in it.
     if (process.platform === 'win32') return false;
     const home = marker.domain ?? native().readDomain(process.pid);
+    // launchd is the parent of every app, so nothing tells those from orphans where a sandbox hides coalitions.
+    if (process.platform === 'darwin' && home === '0') return false;
     return native().readDomain(record.pid) === home && this.#fitsSession(record, marker) && this.#isAdopted(record);
   }
 

@@ -63,14 +63,17 @@ export class Survey {
   }
 
   #readEnvironments(order: ProcessRecord[]): void {
+    // Those that show no variable, and have no marker from above. macOS hides the environment of Apple's programs.
+    const blank = new Set<ProcessRecord>();
     for (const record of order) {
       const parent = this.table.parentOf(record);
       const isParentless = this.#seemsParentless(record);
       // A tree starts in a session other than its keeper's, and so than that of whatever adopts its members. Within a
       // session the marker is the parent's, which saves reading most environments. Windows has no sessions.
-      const inherits = !isParentless && record.sid !== 0 && record.sid === parent?.sid;
+      const inherits = !isParentless && record.sid !== 0 && record.sid === parent?.sid && !blank.has(parent);
       const environment = inherits ? [] : native().readEnvironment(record.pid);
       this.#markers.set(record, markerIn(environment) ?? this.#markers.get(parent));
+      if (!inherits && environment.length === 0 && !this.#markers.get(record)) blank.add(record);
       if (!isParentless || record.pid === 1) continue;
       const isLeaderless = record.sid > 1 && !this.proof.leaderOf(record);
       const lastResort = this.all && isLeaderless ? "so is its session's leader" : undefined;

@@ -27,9 +27,12 @@ namespace {
 int apply(int queue, const struct kevent& change) {
   const bool is_process = change.filter == EVFILT_PROC;
   if (!xnu.allows(is_process ? "EVFILT_PROC" : "kevent")) return -1;
+  // No sandbox denies this alone. It makes a control, in which nobody hears of a fork.
+  if (is_process && (change.fflags & NOTE_FORK) != 0 && xnu.switches.denied.count("NOTE_FORK") > 0) return 0;
   const auto known = std::find_if(xnu.knotes.begin(), xnu.knotes.end(), [&](const Knote& knote) {
     const bool is_spent = (knote.watch.flags & EV_ONESHOT) != 0 && knote.raised == 0;
-    return knote.queue == queue && knote.watch.filter == change.filter && knote.watch.ident == change.ident && !is_spent;
+    return knote.queue == queue && knote.watch.filter == change.filter && knote.watch.ident == change.ident &&
+           !is_spent;
   });
   if (known != xnu.knotes.end()) {
     (change.flags & EV_DELETE) != 0 ? void(xnu.knotes.erase(known)) : void(known->watch.fflags = change.fflags);

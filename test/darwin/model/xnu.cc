@@ -90,7 +90,7 @@ void Xnu::exit(Proc& process) {
   raise(EVFILT_PROC, pid, NOTE_EXIT, &process);
 }
 
-// ptrace, PT_ATTACHEXC: the debugger becomes the parent. It cannot attach to an ancestor of its own.
+// ptrace, PT_ATTACHEXC: the debugger becomes the parent. An ancestor, which would make a ring, is left out.
 void Xnu::attach(Proc& debugger, Proc& target) {
   if (debugger.exiting || target.exiting || target.oppid != 0 || target.uid != debugger.uid) return;
   for (const Proc* above = &debugger; above->id.pid != 1; above = &table.at(above->ppid)) {

@@ -7,12 +7,13 @@ namespace contained {
 namespace {
 
 Totals trackers(const Plan& plan) {
-  return over_seeds(plan.first_seed, plan.seeds, {"outsidersClaimed", "missedWhenPrompt"}, [&](unsigned seed, Totals& totals) {
-    xnu.boot(plan.switches, seed);
-    History<Xnu> history(xnu, false);
-    xnu.self = history.harness->id.pid;
-    history.run_tracker(totals);
-  });
+  return over_seeds(plan.first_seed, plan.seeds, {"outsidersClaimed", "missedWhenPrompt"},
+                    [&](unsigned seed, Totals& totals) {
+                      xnu.boot(plan.switches, seed);
+                      History<Xnu> history(xnu, false);
+                      xnu.self = history.harness->id.pid;
+                      history.run_tracker(totals);
+                    });
 }
 
 std::vector<std::string> choose_flags(bool may_spare) {

@@ -115,7 +115,8 @@ Totals refused_namespace(const Plan& plan) {
   KeeperStage stage(boot_with_harness(plan));
   long ran = 0;
   stage.run({"--isolation=namespace"}, [&](Proc&) { ++ran; });
-  return {{{"ran", ran}, {"blamesNamespace", int_field(stage.said["failed"], 3) == static_cast<int>(Phase::kNamespace)}}};
+  return {
+      {{"ran", ran}, {"blamesNamespace", int_field(stage.said["failed"], 3) == static_cast<int>(Phase::kNamespace)}}};
 }
 
 // A guarded server runs `sh -c 'sleep 60 &'`, and the harness then hangs up. The guard sees the shell before it exits.
@@ -193,9 +194,14 @@ Totals rescan(const Plan& plan) {
   return totals;
 }
 
-const Named names[] = {{"sign-in", sign_in}, {"quick-daemon", quick_daemon}, {"slow-reader", slow_reader},
-                       {"sandbox", sandbox}, {"namespace", refused_namespace}, {"guard", guard},
-                       {"lost-keeper", lost_keeper}, {"rescan", rescan}};
+const Named names[] = {{"sign-in", sign_in},
+                       {"quick-daemon", quick_daemon},
+                       {"slow-reader", slow_reader},
+                       {"sandbox", sandbox},
+                       {"namespace", refused_namespace},
+                       {"guard", guard},
+                       {"lost-keeper", lost_keeper},
+                       {"rescan", rescan}};
 
 }  // namespace
 }  // namespace contained

@@ -24,7 +24,8 @@ const std::vector<Process>& FollowedTree::scan() {
   return members_;
 }
 
-// True if another scan is due without an event: this one failed, a member is new, or one is exiting and will raise none.
+// True if another scan is due without an event: this one failed, a member is new, or one is exiting and will raise
+// none.
 bool FollowedTree::rescan() {
   out_of_sight_ = !attempt([&] { members_ = tree_.scan(); });
   bool due = out_of_sight_;

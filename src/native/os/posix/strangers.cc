@@ -44,8 +44,8 @@ void Strangers::update(const std::vector<Sighting>& snapshot, const Membership& 
     if (sighting.recalled) {
       known.insert(known_.extract(process.id));
     } else if (process.version != 0) {
-      const bool is_settled = sighting.steady && sighting.mark != Sighting::Mark::kOurs &&
-                              (process.zombie || is_unmarked(process.id.pid));
+      const bool is_settled =
+          sighting.steady && sighting.mark != Sighting::Mark::kOurs && (process.zombie || is_unmarked(process.id.pid));
       known[process.id] = {process, is_settled ? Case::kUnmarked : Case::kOpen};
     }
   }

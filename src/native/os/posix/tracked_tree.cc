@@ -68,9 +68,10 @@ std::vector<Sighting> TrackedTree::take_snapshot() {
 }
 
 void TrackedTree::note_adoptions(std::vector<Sighting>& snapshot) {
-  if (!adopter_ || (adopter_->pid != 1 && has_ended(*adopter_))) adopter_ = find_adopter();
-  if (!adopter_) return;
+  // Whether adoption proves anything without domains is for find_adopter() to say.
   const uint64_t home = read_domain(getpid());
+  if (!adopter_ || home == 0 || (adopter_->pid != 1 && has_ended(*adopter_))) adopter_ = find_adopter();
+  if (!adopter_) return;
   const auto is_at_home = [&](int pid) {
     return read_domain(pid) == home && (stamp_ == 0 || os::has_stamp(pid, stamp_));
   };
@@ -95,9 +96,8 @@ std::vector<Process> TrackedTree::look(bool with_doubts) {
   }
   membership_ = std::move(found);
   // In the middle of an exec nothing can be read, and the marker would seem to be missing.
-  strangers_.update(snapshot, membership_, [&](int pid) {
-    return !read_arguments(pid).empty() && read_mark(pid) != Sighting::Mark::kOurs;
-  });
+  strangers_.update(snapshot, membership_,
+                    [&](int pid) { return !read_arguments(pid).empty() && read_mark(pid) != Sighting::Mark::kOurs; });
 
   std::vector<Process> alive = with_doubts ? membership_.doubtful : std::vector<Process>();
   std::copy_if(membership_.members.begin(), membership_.members.end(), std::back_inserter(alive),

@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/darwin/*.test.js'],
+    maxConcurrency: 2,
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
+    expect: { requireAssertions: true },
+  },
+});
