@@ -62,7 +62,11 @@
           "src/native/os/darwin/process.cc",
         ],
       }],
-      ["werror==1", {"cflags": ["-Werror"], "xcode_settings": {"GCC_TREAT_WARNINGS_AS_ERRORS": "YES"}}],
+      ["werror==1", {
+        "cflags": ["-Werror"],
+        "msvs_settings": {"VCCLCompilerTool": {"WarnAsError": "true"}},
+        "xcode_settings": {"GCC_TREAT_WARNINGS_AS_ERRORS": "YES"},
+      }],
       ["sanitize!=''", {
         "cflags": ["-fsanitize=<(sanitize)", "-fno-sanitize-recover=all", "-g"],
         "ldflags": ["-fsanitize=<(sanitize)"],

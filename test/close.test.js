@@ -124,8 +124,8 @@ describe('when the root exits', () => {
     expect(isAlive(Number(helper))).toBe(true);
   });
 
-  test('a helper that holds stdout is ended without waiting out the graces', async () => {
-    const child = spawnContained(node, script(leavesHelper), endless);
+  test('a helper that holds stdout is ended, and but for Windows without waiting out the graces', async () => {
+    const child = spawnContained(node, script(leavesHelper), windows ? quick : endless);
     const { stdout, code } = await outcome(child);
     expect(await child.closed).toMatchObject({ exitCode: 0, terminated: 1 });
     expect([code, isAlive(Number(stdout))]).toEqual([0, false]);

@@ -23,7 +23,9 @@ function readTargets() {
   const addon = targets.find(({ target_name }) => target_name === 'spawn_contained');
   const inGypi = (files) => files.map((file) => join(dirname(GYPI), file));
   const shared = [...target_defaults.sources, ...inGypi(variables.windows_files)];
-  const defines = [...variables.windows_defines, ...addon.defines, 'NAPI_EXTERN='].map((define) => `-D${define}`);
+  // The second finds an #include that is missing, which MSVC's library might not make up for.
+  const own = ['NAPI_EXTERN=', '_LIBCPP_REMOVE_TRANSITIVE_INCLUDES'];
+  const defines = [...variables.windows_defines, ...addon.defines, ...own].map((define) => `-D${define}`);
   const headers = ['node_modules/node-api-headers/include', 'node_modules/node-addon-api'];
   return {
     addon: [...shared, ...addon.sources, ...inGypi(variables.windows_addon_files)],

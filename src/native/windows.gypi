@@ -4,8 +4,8 @@
   "variables": {
     "windows_files": [
       "os/windows/command_line.cc",
+      "os/windows/descendants.cc",
       "os/windows/descriptors.cc",
-      "os/windows/drain.cc",
       "os/windows/environment.cc",
       "os/windows/harness.cc",
       "os/windows/job.cc",
@@ -14,6 +14,7 @@
       "os/windows/pipe_probe.cc",
       "os/windows/process.cc",
       "os/windows/resolve.cc",
+      "os/windows/shared_output.cc",
       "os/windows/spawn.cc",
       "os/windows/text.cc",
     ],
@@ -35,6 +36,16 @@
         "defines!": ["_HAS_EXCEPTIONS=0"],
         "sources": ["<@(windows_files)"],
         "msvs_settings": {"VCCLCompilerTool": {"ExceptionHandling": 1, "AdditionalOptions": ["/utf-8"]}},
+        # Node 26 is built with clang, and passes on flags for link-time optimisation that MSVC refuses.
+        "configurations": {
+          "Release": {
+            "msvs_settings": {
+              "VCCLCompilerTool": {"AdditionalOptions/": [["exclude", "^-flto"]]},
+              "VCLibrarianTool": {"AdditionalOptions/": [["exclude", "^-flto"]]},
+              "VCLinkerTool": {"AdditionalOptions/": [["exclude", "^-flto|lldltojobs"]]},
+            },
+          },
+        },
         "target_conditions": [
           ["_target_name=='spawn_contained'", {"sources": ["<@(windows_addon_files)"]}],
           ["_target_name=='spawn-contained-keeper'", {

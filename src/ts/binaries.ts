@@ -12,7 +12,7 @@ const KEEPER = process.platform === 'win32' ? 'spawn-contained-keeper.exe' : 'sp
 const BUILD_FROM_SOURCE = 'build it from source as docs/installing.md in the package describes';
 
 /** As in src/native/core/version.h. */
-const VERSION = 3;
+const VERSION = 4;
 
 let addon: { version?: number } | undefined;
 let keeper: { path: string; isCopy: boolean } | undefined;

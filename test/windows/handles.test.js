@@ -1,14 +1,13 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { node, run } from '../support/index.js';
+import { node, run, windows } from '../support/index.js';
 import { perTier } from '../support/tier.js';
-import { probe } from './support.js';
 
 const fixture = fileURLToPath(new URL('fixtures/cycles.js', import.meta.url));
 /** The system's thread pool grows and shrinks by itself. A leak of one for each round would be far over this. */
 const SLACK = 4;
 
-describe.runIf(probe)('handles and threads', { timeout: 600_000 }, () => {
+describe.runIf(windows)('handles and threads', { timeout: 600_000 }, () => {
   test.each([
     ['cycles', perTier(20, 100, 100)],
     ['trees', perTier(20, 50, 50)],

@@ -4,13 +4,9 @@ import { join } from 'node:path';
 import { containCommand, spawnContained } from 'spawn-contained';
 import { describe, expect, test } from 'vitest';
 import {
-  endless,
   idle,
   isAlive,
-  killAfterTest,
-  nextLine,
   node,
-  outcome,
   outlast,
   projectRoot,
   quick,
@@ -19,19 +15,12 @@ import {
   start,
   tempDir,
   windows,
-  wine,
 } from '../support/index.js';
-import { contained, probe } from './support.js';
+import { contained, pidFrom, probe, startDaemon } from './support.js';
 
-/** Code that starts a Node script, and prints its pid. */
-const startScript = (code, options) =>
-  `const child = require('child_process').spawn(process.execPath, ${JSON.stringify(script(code))}, ${JSON.stringify(options)});
-   child.unref(); console.log(child.pid);`;
-const startDaemon = startScript(idle, { detached: true, stdio: 'ignore' });
 const harnessOf = (spawner) =>
   script(`${spawner}(process.execPath, ${JSON.stringify(script(startDaemon + idle))}).stdout.pipe(process.stdout)`);
 const CONTAINED = "require('spawn-contained').spawnContained";
-const pidFrom = async (child) => killAfterTest(Number(await nextLine(child.stdout)));
 
 describe.runIf(windows)('the job', () => {
   test('control: without it, a terminated harness leaves a detached grandchild', async () => {
@@ -61,7 +50,7 @@ describe.runIf(windows)('the job', () => {
   });
 
   test('lists its members after the root has gone', async () => {
-    const child = spawnContained(node, script(startDaemon), { ...endless, onRootExit: 'keep' });
+    const child = spawnContained(node, script(startDaemon), { ...quick, onRootExit: 'keep' });
     const [daemon] = await Promise.all([pidFrom(child), once(child, 'exit')]);
     expect(await child.processes()).toMatchObject([{ pid: daemon, ppid: child.pid, argv: [node, ...script(idle)] }]);
     expect(await child.close()).toMatchObject({ exitCode: 0, endedBy: 'kill', terminated: 1, survivors: [] });
@@ -73,75 +62,29 @@ describe.runIf(windows)('the job', () => {
     expect(await contained(node, args)).toEqual(await run(node, args));
   });
 
-  const launchers = {
-    'spawnContained()': (args) => spawnContained(node, args, endless),
-    'the wrapper': (args) => {
-      const wrapped = containCommand({ command: node, args }, endless);
-      return start(wrapped.command, wrapped.args);
-    },
-  };
-  describe.each(Object.keys(launchers))("at the root's exit, %s", (name) => {
-    test('does not wait for a silent helper that holds stdout', async () => {
-      const { code, stdout } = await outcome(
-        launchers[name](script(startScript(idle, { detached: true, stdio: 'inherit' }))),
-      );
-      expect(code).toBe(0);
-      expect(isAlive(Number(stdout))).toBe(false);
-    });
-
-    test('lets a slow filter finish, even for a slow reader', async () => {
-      const filter = script(
-        'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);' +
-          'const all = require("fs").readFileSync(0); process.stdout.write(Buffer.alloc(all.length * 1000, "x"))',
-      );
-      const child = launchers[name](
-        script(`require('child_process')
-          .spawn(process.execPath, ${JSON.stringify(filter)}, { detached: true, stdio: ['pipe', 1, 2] })
-          .stdin.write(Buffer.alloc(1000), () => process.exit())`),
-      );
-      let bytes = 0;
-      for await (const chunk of child.stdout) {
-        if (bytes === 0) await new Promise((resolve) => setTimeout(resolve, 1000)); // several quiet times
-        bytes += chunk.length;
-      }
-      expect(bytes).toBe(1_000_000);
-    });
+  test.for([
+    ["gives a tree a console of its own, whose title is not the user's", {}, true],
+    ['leaves a tree that shares a descriptor in our console', { stdio: ['pipe', 'pipe', 'inherit'] }, false],
+    ['leaves a tree that shares the terminal in our console', { shareTerminal: true }, false],
+  ])('windowsHide %s', async ([, options, isAlone]) => {
+    const code = `${CONTAINED}(${JSON.stringify(probe)}, ['console'], ${JSON.stringify({ ...options, windowsHide: true })})`;
+    // This gives the harness a console, whether or not the tests have one.
+    const { stdout } = await run(node, script(`${code}.stdout.pipe(process.stdout)`), { windowsHide: true });
+    expect(Number(stdout)).toBe(isAlone ? 1 : 2);
   });
 
-  describe("daemons: 'spare'", () => {
-    const spare = { ...quick, daemons: 'spare' };
-
-    // Node never asks for breakaway. Its own job has a silent kind, which Wine does not carry on to the job around it.
-    test("ends a Node server's plain child, and on Windows frees its detached one", async () => {
-      const child = spawnContained(
-        node,
-        script(`${startDaemon} process.stdin.once('data', () => { ${startScript(idle, {})} }); ${idle}`),
-        spare,
-      );
-      const daemon = await pidFrom(child);
-      child.stdin.write('next');
-      const helper = await pidFrom(child);
-      await child.close();
-      await expect.poll(() => isAlive(helper)).toBe(false);
-      expect(isAlive(daemon)).toBe(!wine);
-    });
-
-    test.runIf(probe)('frees a process that breaks away, and no other', async () => {
-      const survives = async (verb) => {
-        const child = spawnContained(probe, [verb, `${probe} idle`], spare);
-        const pid = await pidFrom(child);
-        await child.closed;
-        return isAlive(pid);
-      };
-      expect([await survives('break-away'), await survives('start')]).toEqual([true, false]);
-    });
-
-    test.runIf(probe)('is the only way: otherwise breakaway is refused', async () => {
-      expect((await contained(probe, ['break-away', `${probe} idle`])).stdout.trim()).toBe('error 5');
-    });
+  test.for(['Bun', 'Deno'])('is refused at once to a runtime that calls itself %s', async (runtime) => {
+    const { stdout } = await run(
+      node,
+      script(`process.versions.${runtime.toLowerCase()} = '1';
+        console.log(require('spawn-contained').capabilities().guarantee);
+        try { ${CONTAINED}(process.execPath, ['-v']) } catch (error) { console.log(error.code, error.message) }`),
+      { env: { ...process.env, FORCE_COLOR: '0' } },
+    );
+    expect(stdout).toMatch(new RegExp(`^null\\sERR_CONTAINED_UNSUPPORTED_PLATFORM .*${runtime}.*containCommand`));
   });
 
-  test.runIf(probe)('passes on only the handles that were asked for', async () => {
+  test('passes on only the handles that were asked for', async () => {
     const pipesOf = async (...command) => {
       const line = command.map((word) => `"${word}"`).join(' ');
       return Number((await run(probe, ['with-stray-pipe', line])).stdout);

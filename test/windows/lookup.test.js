@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, toNamespacedPath } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { node, tempDir, windows } from '../support/index.js';
+import { node, tempDir, thrownBy, windows } from '../support/index.js';
 import { contained, writeBatch } from './support.js';
 
 const printed = async (command, options) => (await contained(command, [], options)).stdout.trim();
@@ -42,6 +42,21 @@ describe.runIf(windows)('finding the command', () => {
   test('a batch file gives its exit code, whatever ComSpec is', async () => {
     const tool = writeBatch(tempDir(), 'tool.cmd', 'exit /b 7');
     expect(await contained(tool, [], { env: { ComSpec: node } })).toMatchObject({ code: 7 });
+  });
+
+  test('a batch file runs by a \\\\?\\ path, and in such a folder', async () => {
+    const folder = tempDir();
+    const tool = writeBatch(folder, 'tool.cmd', 'echo %0', 'cd');
+    const lines = await printed(toNamespacedPath(tool), { cwd: toNamespacedPath(folder) });
+    expect(lines.split('\r\n')).toEqual([`"${tool}"`, folder]);
+  });
+
+  test.for(['\\\\localhost\\share', '\\\\?\\UNC\\localhost\\share'])('a batch file is refused the folder %s', (cwd) => {
+    const tool = writeBatch(tempDir(), 'tool.cmd', 'cd');
+    expect(thrownBy(() => contained(tool, [], { cwd }))).toMatchObject({
+      code: 'ERR_CONTAINED_UNSUPPORTED_OPTION',
+      message: expect.stringContaining('UNC folder \\\\localhost\\share'),
+    });
   });
 
   test('npx needs no extension and no shell', async () => {

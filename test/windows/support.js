@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawnContained } from 'spawn-contained';
-import { node, outcome } from '../support/index.js';
+import { idle, killAfterTest, nextLine, node, outcome, script } from '../support/index.js';
 
-/** fixtures/probe.c, where `npm run test:windows` has built it. */
+/** fixtures/probe.c. Windows only. */
 export const probe = process.env.SPAWN_CONTAINED_TEST_PROBE;
 
 export function contained(command, args, options) {
@@ -23,3 +23,13 @@ export function writeEcho(folder) {
   writeFileSync(script, 'console.log(JSON.stringify(process.argv.slice(2)))');
   return { shim, script };
 }
+
+/** Code that starts a Node script, and prints its pid. */
+export const startScript = (code, options) =>
+  `{ const child = require('child_process').spawn(process.execPath, ${JSON.stringify(script(code))}, ${JSON.stringify(options)});
+     child.unref(); console.log(child.pid); }`;
+
+export const startDaemon = startScript(idle, { detached: true, stdio: 'ignore' });
+
+/** The pid that a child prints next. */
+export const pidFrom = async (child) => killAfterTest(Number(await nextLine(child.stdout)));

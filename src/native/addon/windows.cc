@@ -30,7 +30,7 @@ struct Slot {
   int our_fd = -1;
 };
 
-Slot open_slot(Napi::Value kind, bool is_standard, HeldTree& tree) {
+Slot open_slot(Napi::Value kind, size_t index, HeldTree& tree) {
   Slot slot;
   if (kind.IsNumber()) {
     const int fd = kind.As<Napi::Number>();
@@ -39,10 +39,10 @@ Slot open_slot(Napi::Value kind, bool is_standard, HeldTree& tree) {
     if (slot.theirs == nullptr && fd > 2) throw SystemError("uv_get_osfhandle", ERROR_INVALID_HANDLE);
   } else if (const std::string name = kind.As<Napi::String>(); name != "ignore") {
     Pipe pipe = create_pipe(name == "overlapped");
-    slot.our_fd = tree.lend(std::move(pipe.ours));
+    slot.our_fd = tree.lend(index, std::move(pipe.ours));
     slot.owned = std::move(pipe.theirs);
   }
-  if (slot.theirs == nullptr && !slot.owned && is_standard) slot.owned = open_null_device();
+  if (slot.theirs == nullptr && !slot.owned && index < 3) slot.owned = open_null_device();
   if (slot.owned) slot.theirs = slot.owned.get();
   return slot;
 }
@@ -59,7 +59,8 @@ Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
   auto fds = Napi::Array::New(env);
   std::vector<Slot> slots;
   for (uint32_t i = 0; i < stdio.Length(); ++i) {
-    const Slot& slot = slots.emplace_back(open_slot(stdio.Get(i), i < 3, *tree));
+    const Slot& slot = slots.emplace_back(open_slot(stdio.Get(i), i, *tree));
+    if (stdio.Get(i).IsNumber()) request.shares_descriptors = true;
     request.descriptors.push_back(slot.theirs);
     fds.Set(i, slot.our_fd);
   }
@@ -82,19 +83,18 @@ Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
   return started;
 }
 
-Napi::Value js_advance_tree(const Napi::CallbackInfo& info) {
+Napi::Value js_read_tree(const Napi::CallbackInfo& info) {
   const Napi::Env env = info.Env();
-  const bool over = held(info).advance(static_cast<Output>(info[1].As<Napi::Number>().Int32Value()));
-  const JobTree& tree = held(info).job_tree();
+  const HeldTree::State tree = held(info).state();
   auto state = Napi::Object::New(env);
-  if (const std::optional<DWORD> exit_code = tree.root_exit_code()) {
+  if (tree.root_exit_code) {
     auto root = Napi::Object::New(env);
-    root.Set("exitCode", static_cast<double>(*exit_code));
-    root.Set("killed", tree.root_was_killed());
+    root.Set("exitCode", static_cast<double>(*tree.root_exit_code));
+    root.Set("killed", tree.root_was_killed);
     state.Set("root", root);
   }
-  if (over) {
-    const auto [ended_by, terminated, survivors, duration_ms] = tree.outcome();
+  if (tree.outcome) {
+    const auto& [ended_by, terminated, survivors, duration_ms] = *tree.outcome;
     auto outcome = Napi::Object::New(env);
     outcome.Set("endedBy", ended_by);
     outcome.Set("terminated", terminated);
@@ -121,6 +121,11 @@ Napi::Value js_reference_tree(const Napi::CallbackInfo& info) {
   return info.Env().Undefined();
 }
 
+Napi::Value js_drop_pipe(const Napi::CallbackInfo& info) {
+  held(info).drop_pipe(info[1].As<Napi::Number>().Uint32Value());
+  return info.Env().Undefined();
+}
+
 template <void (HeldTree::*method)()>
 Napi::Value js_call(const Napi::CallbackInfo& info) {
   (held(info).*method)();
@@ -134,7 +139,9 @@ void export_platform(Napi::Object exports) {
     return during(Phase::kCommand, [&] { return js_start_tree(info); });
   });
   export_function(exports, "confirmPipes", js_call<&HeldTree::confirm_pipes>);
-  export_function(exports, "advanceTree", js_advance_tree);
+  export_function(exports, "dropPipe", js_drop_pipe);
+  export_function(exports, "noteOutput", js_call<&HeldTree::note_output>);
+  export_function(exports, "readTree", js_read_tree);
   export_function(exports, "closeTree", js_call<&HeldTree::close>);
   export_function(exports, "signalRoot", js_signal_root);
   export_function(exports, "listMembers", js_list_members);

@@ -42,8 +42,7 @@ HANDLE host_handle(int fd) {
 LentDescriptor::LentDescriptor(Handle handle) {
   static auto* const open = require_from_host<int(HANDLE)>("uv_open_osfhandle");
   descriptor_lookup();  // so that the destructor's use cannot throw
-  witness_ = duplicate(GetCurrentProcess(), handle.get());
-  if (!witness_) throw_last_error("DuplicateHandle");
+  witness_ = copy_of(handle.get());
   fd_ = open(handle.get());
   if (fd_ < 0) throw SystemError("uv_open_osfhandle", ERROR_TOO_MANY_OPEN_FILES);
   std::ignore = handle.release();

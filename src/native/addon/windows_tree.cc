@@ -15,33 +15,51 @@ HeldTree::HeldTree(Napi::Function wake) : env_(wake.Env()) {
 
 void HeldTree::on_environment_end(void* self) { static_cast<HeldTree*>(self)->release(); }
 
-void CALLBACK HeldTree::on_wait_over(void* self, BOOLEAN /*timed_out*/) {
-  napi_call_threadsafe_function(static_cast<HeldTree*>(self)->wake_, nullptr, napi_tsfn_nonblocking);
+void CALLBACK HeldTree::on_wait_over(PTP_CALLBACK_INSTANCE /*instance*/, void* self, PTP_WAIT /*wait*/,
+                                     TP_WAIT_RESULT /*result*/) {
+  static_cast<HeldTree*>(self)->step();
 }
 
-int HeldTree::lend(Handle pipe) { return pipes_.emplace_back(std::move(pipe)).fd(); }
+int HeldTree::lend(size_t slot, Handle pipe) {
+  // Not the later slots: the host writes to those too, and only the close of an end's last handle cancels a write.
+  if (slot == 1 || slot == 2) outputs_[slot] = copy_of(pipe.get());
+  return pipes_.emplace_back(std::move(pipe)).fd();
+}
 
 void HeldTree::confirm_pipes() {
   for (LentDescriptor& pipe : pipes_) pipe.confirm();
 }
 
+void HeldTree::drop_pipe(size_t slot) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  outputs_.erase(slot);
+}
+
 void HeldTree::start(const SpawnRequest& request, const Containment& containment) {
-  wait_for({tree_.emplace(request, containment).root(), INFINITE});
+  wait_ = CreateThreadpoolWait(on_wait_over, this, nullptr);
+  if (wait_ == nullptr) throw_last_error("CreateThreadpoolWait");
+  if (outputs_.count(1) == 0 && !containment.keep_after_root) shared_output_.emplace(request.descriptors[1]);
+  wait_for({tree_.emplace(request, containment, [this] { return is_output_waiting(); }).root(), INFINITE});
 }
 
 void HeldTree::close() {
-  job_tree().close();
-  on_wait_over(this, FALSE);
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (is_over_ || !tree_) return;
+  tree_->close();
+  wait_for({tree_->root(), 0});
 }
 
-bool HeldTree::advance(Output output) {
-  cancel_wait();  // the step may close the handle that it waits on
-  const std::optional<Wait> wait = job_tree().step([output] { return output; });
-  if (wait) wait_for(*wait);
-  return !wait;
+void HeldTree::note_output() {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (tree_) tree_->note_output();
 }
 
-JobTree& HeldTree::job_tree() {
+HeldTree::State HeldTree::state() {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  return state_;
+}
+
+const JobTree& HeldTree::job_tree() const {
   if (!tree_) throw std::logic_error("The tree has been released");
   return *tree_;
 }
@@ -52,25 +70,49 @@ void HeldTree::set_referenced(bool referenced) {
 
 void HeldTree::release() {
   if (wake_ == nullptr) return;
-  cancel_wait();
+  {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    is_over_ = true;
+  }
+  if (wait_ != nullptr) {
+    SetThreadpoolWait(wait_, nullptr, nullptr);
+    WaitForThreadpoolWaitCallbacks(wait_, TRUE);
+    CloseThreadpoolWait(wait_);
+  }
   tree_.reset();
+  shared_output_.reset();
+  outputs_.clear();
   pipes_.clear();
   napi_remove_env_cleanup_hook(env_, on_environment_end, this);
   napi_release_threadsafe_function(std::exchange(wake_, nullptr), napi_tsfn_release);
 }
 
-void HeldTree::wait_for(Wait wait) {
-  HANDLE registered = nullptr;
-  if (!RegisterWaitForSingleObject(&registered, wait.handle, on_wait_over, this, wait.timeout_ms,
-                                   WT_EXECUTEONLYONCE | WT_EXECUTEINWAITTHREAD)) {
-    throw_last_error("RegisterWaitForSingleObject");
-  }
-  wait_ = registered;
+void HeldTree::step() {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (is_over_ || !tree_) return;
+  SetThreadpoolWait(wait_, nullptr, nullptr);  // the step may close the handle that another has set it to
+  const std::optional<Wait> wait = tree_->step();
+  is_over_ = !wait;
+  if (wait) wait_for(*wait);
+  if (wait && tree_->root_exit_code() == state_.root_exit_code) return;
+  state_ = {tree_->root_exit_code(), tree_->root_was_killed(), wait ? std::nullopt : std::optional(tree_->outcome())};
+  napi_call_threadsafe_function(wake_, nullptr, napi_tsfn_nonblocking);
 }
 
-// INVALID_HANDLE_VALUE makes it wait for a callback that is under way.
-void HeldTree::cancel_wait() {
-  if (wait_ != nullptr) UnregisterWaitEx(std::exchange(wait_, nullptr), INVALID_HANDLE_VALUE);
+void HeldTree::wait_for(Wait wait) {
+  // In units of 100 ns, and negative for a time from now.
+  const auto due = static_cast<uint64_t>(int64_t{wait.timeout_ms} * -10'000);
+  FILETIME timeout{static_cast<DWORD>(due), static_cast<DWORD>(due >> 32)};
+  SetThreadpoolWait(wait_, wait.handle, wait.timeout_ms == INFINITE ? nullptr : &timeout);
+}
+
+// Our ends are overlapped, so a peek at one never waits.
+bool HeldTree::is_output_waiting() {
+  for (const auto& [slot, pipe] : outputs_) {
+    DWORD unread = 0;
+    if (PeekNamedPipe(pipe.get(), nullptr, 0, nullptr, &unread, nullptr) && unread > 0) return true;
+  }
+  return shared_output_ && shared_output_->is_held_up();
 }
 
 }  // namespace contained::addon

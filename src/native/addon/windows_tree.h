@@ -1,33 +1,44 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "addon/addon.h"
 #include "addon/windows_host.h"
 #include "os/windows/job_tree.h"
+#include "os/windows/shared_output.h"
 
 namespace contained::addon {
 
-// A tree that belongs to one JavaScript thread, and ends with it. Windows' own pool does the waiting, for many trees
-// on one thread, and then wakes JavaScript to take the next step.
+// A tree that belongs to one JavaScript thread, and ends with it. Windows' own pool waits and takes each step, so the
+// ladder needs no event loop. JavaScript is woken when there is news.
 class HeldTree {
  public:
+  struct State {
+    std::optional<DWORD> root_exit_code;
+    bool root_was_killed = false;
+    std::optional<Outcome> outcome;
+  };
+
   explicit HeldTree(Napi::Function wake);
   HeldTree(const HeldTree&) = delete;
   HeldTree& operator=(const HeldTree&) = delete;
   ~HeldTree() { release(); }
 
-  // Returns the descriptor that the pipe gets in the host.
-  int lend(Handle pipe);
+  // Returns the descriptor that our end of the pipe at `slot` gets in the host.
+  int lend(size_t slot, Handle pipe);
   void confirm_pipes();
+  // Once the host has closed its end, which our copy would keep open.
+  void drop_pipe(size_t slot);
 
   void start(const SpawnRequest& request, const Containment& containment);
   void close();
-  // Returns whether the ladder is over.
-  bool advance(Output output);
-  // Throws once the tree has been released.
-  JobTree& job_tree();
+  void note_output();
+  State state();
+  // For its root and its job, which never change. Throws once the tree has been released.
+  const JobTree& job_tree() const;
 
   void set_referenced(bool referenced);
   // Ends whatever is left of the tree. Safe to repeat.
@@ -35,15 +46,22 @@ class HeldTree {
 
  private:
   static void on_environment_end(void* self);
-  static void CALLBACK on_wait_over(void* self, BOOLEAN timed_out);
+  static void CALLBACK on_wait_over(PTP_CALLBACK_INSTANCE instance, void* self, PTP_WAIT wait, TP_WAIT_RESULT result);
+  void step();
   void wait_for(Wait wait);
-  void cancel_wait();
+  bool is_output_waiting();
 
   napi_env env_;
   napi_threadsafe_function wake_ = nullptr;
-  HANDLE wait_ = nullptr;
   std::vector<LentDescriptor> pipes_;
+  PTP_WAIT wait_ = nullptr;
+
+  std::mutex mutex_;  // for all below
+  std::map<size_t, Handle> outputs_;
+  std::optional<SharedOutput> shared_output_;
   std::optional<JobTree> tree_;
+  bool is_over_ = false;
+  State state_;
 };
 
 }  // namespace contained::addon

@@ -28,7 +28,7 @@ struct Process {
   int threads = 1;
   bool zombie = false;
   bool exiting = false;  // macOS only: too far gone to be watched, but no zombie yet
-  bool running = false;  // on a CPU, or waiting for one or for the disk
+  bool running = false;  // on a CPU, or waiting for one or for the disk; not known on Windows
   // Only macOS gives the next three, and there no two processes share a `start` or a `version`. Elsewhere they are 0.
   uint32_t version = 0;  // each exec replaces it
   // Of the process that forked this one, even if that has gone. From macOS 13, of the parent at the latest exec.

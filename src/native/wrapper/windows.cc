@@ -9,13 +9,11 @@
 #include "os/windows/environment.h"
 #include "os/windows/harness.h"
 #include "os/windows/job_tree.h"
+#include "os/windows/shared_output.h"
 #include "os/windows/text.h"
-#include "os/windows/thread.h"
 
 namespace contained {
 namespace {
-
-constexpr DWORD kFlushTimeMs = 50;
 
 // What the console's control handler needs. It runs on a thread of its own.
 HANDLE interrupted = nullptr;
@@ -49,20 +47,9 @@ std::string describe(const SystemError& error) {
   return narrow(text) + " (" + error.call() + ", error " + std::to_string(error.code()) + ')';
 }
 
-// Flushing a pipe waits until its reader has taken everything.
-bool output_is_held_up() {
-  static Handle flushing;
-  HANDLE output = GetStdHandle(STD_OUTPUT_HANDLE);
-  if (GetFileType(output) != FILE_TYPE_PIPE) return false;
-  const bool was_held_up = flushing && !is_signalled(flushing.get());
-  if (!was_held_up) flushing = start_thread([output] { FlushFileBuffers(output); });
-  return was_held_up || WaitForSingleObject(flushing.get(), kFlushTimeMs) == WAIT_TIMEOUT;
-}
-
 // Climbs the ladder from the moment one of `reasons` is signalled or the root exits.
 int supervise(JobTree& tree, std::vector<HANDLE> reasons) {
-  const auto output = [] { return output_is_held_up() ? Output::kHeldUp : Output::kIdle; };
-  while (const std::optional<Wait> wait = tree.step(output)) {
+  while (const std::optional<Wait> wait = tree.step()) {
     std::vector<HANDLE> handles = reasons;
     handles.push_back(wait->handle);
     const DWORD woken =
@@ -95,9 +82,10 @@ int run(const WrapperArguments& arguments) {
   request.marker = create_marker(own_process(), containment.spare_daemons, containment.label);
   request.descriptors = own_descriptors();
   request.share_terminal = containment.share_terminal;
+  SharedOutput output(request.descriptors[1]);
   std::optional<JobTree> tree;
   try {
-    tree.emplace(request, containment);
+    tree.emplace(request, containment, [&output] { return output.is_held_up(); });
   } catch (const RefusedCommand& refusal) {
     return fail(kExitCannotRun, refusal.what());
   } catch (const SystemError& error) {

@@ -5,6 +5,7 @@ import { checkMaySpawn } from '../core/permission.js';
 import type { Guarantee } from '../core/reports.js';
 import { native } from '../native.js';
 import { explaining } from './failures.js';
+import { checkRuntimeTakes } from './job-runtimes.js';
 import { posix } from './keeper-addon.js';
 
 export interface Capability {
@@ -29,7 +30,9 @@ function probe(options: ContainmentOptions, reason: string): Capability {
     checkMaySpawn();
     native();
     const keeper = keeperPath();
-    if (process.platform !== 'win32') {
+    if (process.platform === 'win32') {
+      checkRuntimeTakes(['pipe']);
+    } else {
       const flags = containmentFlags(resolveContainment(options));
       explaining(() => posix().probeKeeper(keeper, flags, native().createMarker(false, '')));
     }

@@ -19,9 +19,6 @@ interface TreeRequest {
   flags: string[];
 }
 
-/** What has become of the output since the last step: see src/native/os/windows/drain.h. */
-export const Output = { idle: 0, flowing: 1, heldUp: 2 } as const;
-
 export interface StartedTree {
   handle: TreeHandle;
   pid: number;
@@ -37,11 +34,15 @@ export interface TreeState {
 }
 
 interface WindowsAddon extends Addon {
-  /** `wake` is called whenever `advanceTree()` is due. */
+  /** `wake` is called whenever `readTree()` has news. */
   startTree(request: TreeRequest, wake: () => void): StartedTree;
   /** Says that sockets now own the descriptors. Until then, releasing the tree closes those that are still open. */
   confirmPipes(handle: TreeHandle): void;
-  advanceTree(handle: TreeHandle, output: number): TreeState;
+  /** Says that the socket at a slot has closed. */
+  dropPipe(handle: TreeHandle, slot: number): void;
+  /** Says that output has arrived: see src/native/os/windows/job_tree.h. */
+  noteOutput(handle: TreeHandle): void;
+  readTree(handle: TreeHandle): TreeState;
   closeTree(handle: TreeHandle): void;
   /** False if the root has gone. */
   signalRoot(handle: TreeHandle, terminate: boolean): boolean;

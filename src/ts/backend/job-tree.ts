@@ -2,24 +2,27 @@ import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { containmentFlags } from '../core/containment.js';
 import type { ProcessId } from '../native.js';
-import { Output, type StartedTree, type TreeHandle, type TreeState, windowsAddon } from './job-addon.js';
+import { type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
+import { checkRuntimeTakes } from './job-runtimes.js';
 import type { LaunchRequest, Tree, TreeListener } from './tree.js';
 
 /** Every signal terminates on Windows. Node reports these by their own names, and the rest as SIGKILL. */
 const NAMED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
 
-const RETRY_MS = 100;
+/** Well under the shortest postponement in src/native/core/ladder.h. */
+const OUTPUT_POLL_MS = 50;
 
 function start(request: LaunchRequest, marker: string, wake: () => void): StartedTree {
   const { file, argv, cwd = '', env, stdio, windowsHide: hide = false, windowsVerbatimArguments: verbatim } = request;
   if (request.uid !== undefined || request.gid !== undefined) {
     throw Object.assign(new Error('Windows has no uid or gid'), { code: 'ENOTSUP', call: 'CreateProcessW' });
   }
+  checkRuntimeTakes(stdio);
   const flags = containmentFlags(request.containment);
   return windowsAddon().startTree({ file, argv, cwd, env, marker, stdio, hide, verbatim, flags }, wake);
 }
 
-/** A tree in a kill-on-close job. The addon climbs the ladder, one step each time it wakes us. */
+/** A tree in a kill-on-close job. The addon climbs the ladder, and wakes us when there is news. */
 export class JobTree implements Tree {
   readonly pid: number;
   readonly guarantee = 'kernel';
@@ -29,20 +32,22 @@ export class JobTree implements Tree {
   #handle: TreeHandle | undefined;
   #sentSignal: NodeJS.Signals | undefined;
   #rootExited = false;
-  #bytesRead = 0;
+  #outputWatch: NodeJS.Timeout | undefined;
 
   constructor(
     request: LaunchRequest,
     marker: string,
     private readonly listener: TreeListener,
   ) {
-    // Node-API would swallow what a listener throws, so the step is taken outside its callback.
-    const { handle, pid, fds } = start(request, marker, () => process.nextTick(() => this.#advance()));
+    // Node-API would swallow what a listener throws, so the news is told outside its callback.
+    const { handle, pid, fds } = start(request, marker, () => process.nextTick(() => this.#tellNews()));
     this.#handle = handle;
     this.pid = pid;
     try {
       for (const [slot, fd] of fds.entries()) {
-        this.streams.push(fd < 0 ? null : new Socket({ fd, readable: slot > 0, writable: true }));
+        const stream = fd < 0 ? null : new Socket({ fd, readable: slot > 0, writable: true });
+        stream?.once('close', () => this.#handle && this.#addon.dropPipe(this.#handle, slot));
+        this.streams.push(stream);
       }
     } catch (error) {
       for (const stream of this.streams) stream?.destroy();
@@ -71,19 +76,11 @@ export class JobTree implements Tree {
     if (this.#handle) this.#addon.referenceTree(this.#handle, referenced);
   }
 
-  #step(): TreeState {
-    try {
-      return this.#handle ? this.#addon.advanceTree(this.#handle, this.#output()) : {};
-    } catch {
-      // It could not arm its next wait, so nothing else would wake us.
-      setTimeout(() => this.#advance(), RETRY_MS);
-      return {};
-    }
-  }
-
-  #advance(): void {
-    const { root, outcome } = this.#step();
+  #tellNews(): void {
+    if (!this.#handle) return;
+    const { root, outcome } = this.#addon.readTree(this.#handle);
     if (outcome) this.#release();
+    else this.#watchOutput(this.#handle);
     try {
       if (root && !this.#rootExited) {
         this.#rootExited = true;
@@ -95,15 +92,18 @@ export class JobTree implements Tree {
     }
   }
 
-  #output(): number {
-    const outputs = this.streams.filter((stream): stream is Socket => stream?.readable === true);
-    const before = this.#bytesRead;
-    this.#bytesRead = outputs.reduce((sum, stream) => sum + stream.bytesRead, 0);
-    if (outputs.some((stream) => stream.readableLength >= stream.readableHighWaterMark)) return Output.heldUp;
-    return this.#bytesRead === before ? Output.idle : Output.flowing;
+  /** The addon sees output that waits in a pipe, and we see what has passed through. */
+  #watchOutput(handle: TreeHandle): void {
+    const count = (): number => this.streams.reduce((sum, stream) => sum + (stream?.bytesRead ?? 0), 0);
+    let before = count();
+    this.#outputWatch ??= setInterval(() => {
+      if (count() > before) this.#addon.noteOutput(handle);
+      before = count();
+    }, OUTPUT_POLL_MS).unref();
   }
 
   #release(): void {
+    clearInterval(this.#outputWatch);
     if (this.#handle) this.#addon.releaseTree(this.#handle);
     this.#handle = undefined;
   }

@@ -32,6 +32,8 @@ inline Handle duplicate(HANDLE owner, HANDLE handle, bool inheritable = false) {
   return Handle(copied ? copy : nullptr);
 }
 
+inline Handle copy_of(HANDLE ours) { return own(duplicate(GetCurrentProcess(), ours).release(), "DuplicateHandle"); }
+
 inline Handle create_event() { return own(CreateEventW(nullptr, TRUE, FALSE, nullptr), "CreateEventW"); }
 
 inline bool is_signalled(HANDLE handle) { return WaitForSingleObject(handle, 0) == WAIT_OBJECT_0; }

@@ -47,11 +47,10 @@ Handle open_harness() {
 
 HarnessWatch::HarnessWatch() : harness_(open_harness()) {
   if (!is_pipe(STD_INPUT_HANDLE)) return;
-  stdin_ = duplicate(GetCurrentProcess(), GetStdHandle(STD_INPUT_HANDLE));
-  if (!stdin_) throw_last_error("DuplicateHandle");
+  stdin_ = copy_of(GetStdHandle(STD_INPUT_HANDLE));
   // A probe that is stuck behind the server's read returns with it, which a hang-up brings about.
   hang_up_ = start_thread([pipe = stdin_] {
-    while (!is_hung_up(probe_pipe(pipe.get()))) Sleep(kProbeIntervalMs);
+    while (probe_pipe(pipe.get()) != PipeStatus::kHungUp) Sleep(kProbeIntervalMs);
   });
 }
 
@@ -66,7 +65,7 @@ bool HarnessWatch::harness_has_gone() const {
   for (HANDLE handle : handles()) {
     if (is_signalled(handle)) return true;
   }
-  return stdin_ && is_hung_up(PipeProbe(stdin_.get()).result(kProbeTimeoutMs));
+  return stdin_ && PipeProbe(stdin_.get()).result(kProbeTimeoutMs) == PipeStatus::kHungUp;
 }
 
 }  // namespace contained

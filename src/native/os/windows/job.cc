@@ -3,14 +3,18 @@
 #include <cstddef>
 
 #include "os/windows/process_handle.h"
-#include "os/windows/text.h"
 
 namespace contained {
 namespace {
 
-bool is_console_host(HANDLE process) {
-  static const std::wstring console_host = system_file(L"conhost.exe");
-  return compare_names(image_path(process), console_host) == 0;
+Handle create_job(DWORD flags) {
+  Handle job = own(CreateJobObjectW(nullptr, nullptr), "CreateJobObjectW");
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
+  limits.BasicLimitInformation.LimitFlags = flags;
+  if (!SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits)) {
+    throw_last_error("SetInformationJobObject");
+  }
+  return job;
 }
 
 void add_if_member(HANDLE job, DWORD pid, std::vector<Member>& members) {
@@ -29,16 +33,12 @@ void add_if_member(HANDLE job, DWORD pid, std::vector<Member>& members) {
 
 }  // namespace
 
-Job::Job(bool allow_breakaway) : handle_(own(CreateJobObjectW(nullptr, nullptr), "CreateJobObjectW")) {
-  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
-  // Without the second flag, a crashed member would wait for someone to dismiss an error dialog.
-  limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
-                                            JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION |
-                                            (allow_breakaway ? JOB_OBJECT_LIMIT_BREAKAWAY_OK : 0);
-  if (!SetInformationJobObject(get(), JobObjectExtendedLimitInformation, &limits, sizeof limits)) {
-    throw_last_error("SetInformationJobObject");
-  }
-}
+// Without the second flag, a crashed member would wait for someone to dismiss an error dialog.
+Job::Job(bool allow_breakaway)
+    : handle_(create_job(JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION |
+                         (allow_breakaway ? JOB_OBJECT_LIMIT_BREAKAWAY_OK : 0))) {}
+
+Handle create_inner_job() { return create_job(JOB_OBJECT_LIMIT_BREAKAWAY_OK); }
 
 std::vector<DWORD> Job::pids() const {
   using List = JOBOBJECT_BASIC_PROCESS_ID_LIST;

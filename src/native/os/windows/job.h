@@ -37,6 +37,10 @@ class Job {
   Handle handle_;
 };
 
+// A request to break away fails unless the innermost job permits it, and then leads only as far as the first job that
+// does not. So with this one inside a Job, the request succeeds and the process stays in the Job.
+Handle create_inner_job();
+
 // The exit code of a process that we end by force, as with Node's kill().
 inline constexpr UINT kExitTerminated = 1;
 

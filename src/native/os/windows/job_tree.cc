@@ -1,94 +1,110 @@
 #include "os/windows/job_tree.h"
 
+#include "os/windows/process_handle.h"
+
 namespace contained {
 namespace {
 
 constexpr int kPollMs = 100;
 
-Wait pause(int ms) {
-  static HANDLE const never = create_event().release();
-  return {never, static_cast<DWORD>(ms)};
+HANDLE unsignalled_event() {
+  static HANDLE const event = create_event().release();
+  return event;
 }
 
 }  // namespace
 
-JobTree::JobTree(const SpawnRequest& request, const Containment& containment)
+JobTree::JobTree(const SpawnRequest& request, const Containment& containment, std::function<bool()> is_output_waiting)
     : keep_after_root_(containment.keep_after_root),
-      job_(containment.spare_daemons),
+      spare_daemons_(containment.spare_daemons),
+      is_output_waiting_(std::move(is_output_waiting)),
+      never_(unsignalled_event()),
+      job_(spare_daemons_),
       root_(spawn_in_job(job_, request)),
-      ladder_(containment.stdin_grace_ms, 0) {}
+      root_id_{static_cast<int>(GetProcessId(root())), start_time(root())},
+      ladder_(containment.stdin_grace_ms, 0),
+      known_(root_id_) {}
 
-// A dying process leaves the job's list a moment before it has let go of its files, so those that we know stay.
-void JobTree::refresh_members() {
-  std::vector<Member> members = job_.members();
-  std::set<ProcessId> listed;
-  for (const Member& member : members) listed.insert(member.id);
-  for (Member& known : members_) {
-    const bool dying = known.process && listed.count(known.id) == 0 && !is_signalled(known.process.get());
-    if (dying) members.push_back(std::move(known));
+void JobTree::note_output() {
+  if (!asked_) ladder_.postpone(now_ms());
+}
+
+// A dying process leaves the job's list a moment before it has let go of its files, so those that we know stay until
+// they have exited. And the children of a Store program can start outside the job, so those are found by descent.
+void JobTree::refresh_members(bool must_search) {
+  const std::vector<ProcessId> exited = known_.exited();
+  std::vector<ProcessId> unopened;
+  for (Member& member : job_.members()) {
+    member.process ? known_.add(member.id, std::move(member.process)) : unopened.push_back(member.id);
   }
-  members_ = std::move(members);
+  if (!spare_daemons_ && (must_search || !exited.empty())) known_.search();
+  known_.forget(exited);
+  members_ = std::move(unopened);
+  for (const auto& [id, process] : known_.held()) members_.push_back(id);
 }
 
 // The tree cannot be empty before any one member has gone. A job's own messages would do too, but they can be lost.
 Wait JobTree::wait_for_member(int timeout_ms) const {
-  HANDLE handle = root_exit_code_ ? nullptr : root();
-  for (const Member& member : members_) {
-    if (handle == nullptr) handle = member.process.get();
-  }
-  if (handle != nullptr) return {handle, timeout_ms == kForever ? INFINITE : static_cast<DWORD>(timeout_ms)};
   // We may not open any, and so cannot wait for one.
-  return pause(sooner(timeout_ms, kPollMs));
+  if (root_exit_code_ && known_.held().empty()) return {never_, static_cast<DWORD>(sooner(timeout_ms, kPollMs))};
+  HANDLE member = root_exit_code_ ? known_.held().begin()->second.get() : root();
+  return {member, timeout_ms == kForever ? INFINITE : static_cast<DWORD>(timeout_ms)};
 }
 
 Outcome JobTree::outcome() const {
-  std::vector<ProcessId> survivors = ids_of(members_);
+  std::vector<ProcessId> survivors = members_;
   // The root stands for all that could not be seen.
-  if (blind_ && survivors.empty()) survivors.push_back({static_cast<int>(GetProcessId(root())), 0});
+  if (blind_ && survivors.empty()) survivors.push_back({root_id_.pid, 0});
   return {ladder_.ended_by(), terminated_.size(), survivors, ladder_.duration(now_ms())};
 }
 
-std::optional<Wait> JobTree::step(const std::function<Output()>& output) {
+std::optional<Wait> JobTree::step() {
+  blind_ = false;
   try {
-    blind_ = false;
-    return try_step(output);
+    return try_step();
   } catch (const std::exception&) {
-    // The ladder goes by the clock meanwhile, and at its top the closing of the job's handle ends the tree.
+    // The ladder goes by the clock meanwhile.
     blind_ = true;
-    if (root_exit_code_ && !keep_after_root_) ladder_.start(now_ms(), false);
     ladder_.climb(now_ms(), false);
+    if (ladder_.rung() == Ladder::Rung::kKill) job_.terminate();
     if (ladder_.rung() == Ladder::Rung::kGivenUp) return std::nullopt;
-    return pause(kPollMs);
+    return Wait{never_, kPollMs};
   }
 }
 
-std::optional<Wait> JobTree::try_step(const std::function<Output()>& output) {
+// True the first time that the root is found to have exited.
+bool JobTree::notice_root_exit() {
+  DWORD code = 0;
+  if (root_exit_code_ || !is_signalled(root()) || !GetExitCodeProcess(root(), &code)) return false;
+  root_exit_code_ = code;
+  root_was_killed_ = !terminated_.empty() && code == kExitTerminated;
+  if (!keep_after_root_) ladder_.start(now_ms(), false);
+  note_output();  // its last may be on its way
+  return true;
+}
+
+std::optional<Wait> JobTree::try_step() {
   using Rung = Ladder::Rung;
-  if (DWORD code = 0; !root_exit_code_ && is_signalled(root()) && GetExitCodeProcess(root(), &code)) {
-    root_exit_code_ = code;
-    root_was_killed_ = !terminated_.empty() && code == kExitTerminated;
-  }
+  const bool root_has_just_exited = notice_root_exit();
   if (ladder_.rung() == Rung::kOpen && !root_exit_code_) return wait_for_member(kForever);
 
-  refresh_members();
-  if (root_exit_code_ && !keep_after_root_) ladder_.start(now_ms(), false);
+  refresh_members(root_has_just_exited || ladder_.rung() == Rung::kKill || ladder_.time_left(now_ms()) == 0);
   if (root_exit_code_ && members_.empty()) return std::nullopt;
 
-  const bool has_time = !asked_ || ladder_.time_left(now_ms()) > 0;
-  const bool draining = root_exit_code_ && ladder_.rung() == Rung::kStdin && has_time;
-  const bool settled = draining && drain_.has_settled(members_, output);
-  if (draining && !asked_ && drain_.is_held_up()) ladder_.postpone(now_ms());
-  ladder_.climb(now_ms(), settled);
-  if (ladder_.rung() == Rung::kGivenUp) return std::nullopt;
-  int timeout_ms = ladder_.time_left(now_ms());
-  if (ladder_.rung() == Rung::kKill) {
-    const size_t known = terminated_.size();
-    for (const Member& member : members_) terminated_.insert(member.id);
-    if (terminated_.size() > known) job_.terminate();
-  } else if (draining) {
-    timeout_ms = sooner(timeout_ms, time_until(drain_.next_sample(), now_ms()));
+  const bool draining = !asked_ && ladder_.rung() == Rung::kStdin;
+  if (draining && now_ms() >= next_look_) {
+    if (is_output_waiting_()) note_output();
+    next_look_ = now_ms() + kPollMs;
   }
-  return wait_for_member(timeout_ms);
+  ladder_.climb(now_ms(), false);
+  if (ladder_.rung() == Rung::kGivenUp) return std::nullopt;
+  if (ladder_.rung() == Rung::kKill) {
+    terminated_.insert(members_.begin(), members_.end());
+    job_.terminate();
+    known_.terminate();
+  }
+  const int time_left = ladder_.time_left(now_ms());
+  return wait_for_member(draining ? sooner(time_left, time_until(next_look_, now_ms())) : time_left);
 }
 
 }  // namespace contained

@@ -1,4 +1,7 @@
 // A tree and the way that it ends, for the addon and the wrapper alike. It never blocks: its owner waits as told.
+//
+// Windows cannot ask a process to finish, and nothing tells a filter from a helper. So all that the root leaves gets
+// the stdin grace. Unless the end was asked for, that begins again whenever output arrives or waits for its reader.
 #pragma once
 
 #include <functional>
@@ -8,7 +11,7 @@
 
 #include "core/containment.h"
 #include "core/ladder.h"
-#include "os/windows/drain.h"
+#include "os/windows/descendants.h"
 #include "os/windows/spawn.h"
 
 namespace contained {
@@ -30,7 +33,7 @@ struct Wait {
 class JobTree {
  public:
   // Starts the root. Throws as spawn_in_job() does.
-  JobTree(const SpawnRequest& request, const Containment& containment);
+  JobTree(const SpawnRequest& request, const Containment& containment, std::function<bool()> is_output_waiting);
 
   const Job& job() const { return job_; }
   HANDLE root() const { return root_.get(); }
@@ -41,28 +44,37 @@ class JobTree {
     ladder_.start(now_ms(), !is_signalled(root()));
   }
 
+  // For output that has arrived.
+  void note_output();
+
   // Nothing once there is an outcome. It does not throw for a step that a later one can make up for.
-  std::optional<Wait> step(const std::function<Output()>& output);
+  std::optional<Wait> step();
 
   const std::optional<DWORD>& root_exit_code() const { return root_exit_code_; }
   bool root_was_killed() const { return root_was_killed_; }
   Outcome outcome() const;
 
  private:
-  std::optional<Wait> try_step(const std::function<Output()>& output);
-  void refresh_members();
+  std::optional<Wait> try_step();
+  bool notice_root_exit();
+  void refresh_members(bool must_search);
   Wait wait_for_member(int timeout_ms) const;
 
   const bool keep_after_root_;
+  const bool spare_daemons_;
+  const std::function<bool()> is_output_waiting_;
+  HANDLE never_;
   const Job job_;
   const Handle root_;
+  const ProcessId root_id_;
   std::optional<DWORD> root_exit_code_;
   bool root_was_killed_ = false;
   bool asked_ = false;
   bool blind_ = false;  // the last step failed, so `members_` may be out of date
+  int64_t next_look_ = 0;
   Ladder ladder_;
-  Drain drain_;
-  std::vector<Member> members_;
+  Descendants known_;
+  std::vector<ProcessId> members_;  // with those that we may not open
   std::set<ProcessId> terminated_;
 };
 

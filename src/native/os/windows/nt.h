@@ -11,6 +11,8 @@ namespace contained::nt {
 static_assert(sizeof(void*) == 8, "The layouts here are those of 64-bit Windows");
 
 using Status = LONG;
+inline constexpr auto kNotImplemented = static_cast<Status>(0xC0000002);
+inline constexpr auto kInvalidInfoClass = static_cast<Status>(0xC0000003);
 inline constexpr auto kInfoLengthMismatch = static_cast<Status>(0xC0000004);
 inline constexpr auto kPipeDisconnected = static_cast<Status>(0xC00000B0);
 inline constexpr auto kPipeBroken = static_cast<Status>(0xC000014B);
@@ -21,7 +23,7 @@ struct String {
   const wchar_t* text;
 };
 
-// SYSTEM_PROCESS_INFORMATION. Its threads follow it.
+// SYSTEM_PROCESS_INFORMATION.
 struct ProcessEntry {
   ULONG next_offset;
   ULONG thread_count;
@@ -39,17 +41,6 @@ struct ProcessEntry {
 };
 static_assert(offsetof(ProcessEntry, pid) == 0x50 && offsetof(ProcessEntry, working_set) == 0x90);
 static_assert(sizeof(ProcessEntry) == 0x100);
-
-// SYSTEM_THREAD_INFORMATION
-struct ThreadEntry {
-  uint64_t unused[8];
-  ULONG context_switches;
-  ULONG state;
-  ULONG wait_reason;
-};
-static_assert(sizeof(ThreadEntry) == 0x50);
-inline constexpr ULONG kThreadTerminated = 4;
-inline constexpr ULONG kThreadWaiting = 5;
 
 // PROCESS_BASIC_INFORMATION
 struct ProcessBasics {
@@ -90,11 +81,27 @@ inline Status query_processes(void* buffer, ULONG size, ULONG* needed) {
   return query(kSystemProcessInformation, buffer, size, needed);
 }
 
-inline Status query_basics(HANDLE process, ProcessBasics& basics) {
+inline Status query_process(HANDLE process, int kind, void* buffer, size_t size) {
   static auto* const query =
       find_function<Status NTAPI(HANDLE, int, void*, ULONG, ULONG*)>(L"ntdll.dll", "NtQueryInformationProcess");
+  ULONG needed = 0;
+  return query(process, kind, buffer, static_cast<ULONG>(size), &needed);
+}
+
+inline Status query_basics(HANDLE process, ProcessBasics& basics) {
   constexpr int kProcessBasicInformation = 0;
-  return query(process, kProcessBasicInformation, &basics, sizeof basics, nullptr);
+  return query_process(process, kProcessBasicInformation, &basics, sizeof basics);
+}
+
+// `line` points into `text`.
+struct CommandLine {
+  String line;
+  wchar_t text[32768];
+};
+
+inline Status query_command_line(HANDLE process, CommandLine& answer) {
+  constexpr int kProcessCommandLineInformation = 60;
+  return query_process(process, kProcessCommandLineInformation, &answer, sizeof answer);
 }
 
 inline Status query_pipe(HANDLE pipe, PipeState& state) {

@@ -1,9 +1,13 @@
 #include "os/windows/peb.h"
 
+#include <array>
+
 #include "core/process.h"
 #include "os/windows/command_line.h"
 #include "os/windows/environment.h"
 #include "os/windows/nt.h"
+#include "os/windows/process_handle.h"
+#include "os/windows/text.h"
 
 namespace contained {
 namespace {
@@ -11,11 +15,45 @@ namespace {
 constexpr size_t kPageBytes = 4096;
 constexpr size_t kLargestEnvironment = size_t{4} * 1024 * 1024;  // characters
 
+class User {
+ public:
+  explicit User(HANDLE process) {
+    HANDLE opened = nullptr;
+    if (!OpenProcessToken(process, TOKEN_QUERY, &opened)) return;
+    const Handle token(opened);
+    DWORD size = 0;
+    if (GetTokenInformation(token.get(), TokenUser, storage_.data(), sizeof storage_, &size)) sid_ = storage_[0].User.Sid;
+  }
+  User(const User&) = delete;
+  User& operator=(const User&) = delete;
+
+  bool is(const User& other) const { return sid_ != nullptr && other.sid_ != nullptr && EqualSid(sid_, other.sid_); }
+  bool is_system() const { return sid_ != nullptr && IsWellKnownSid(sid_, WinLocalSystemSid); }
+
+ private:
+  std::array<TOKEN_USER, 2 + (SECURITY_MAX_SID_SIZE / sizeof(TOKEN_USER))> storage_{};  // the SID follows the first
+  PSID sid_ = nullptr;
+};
+
+Handle open_to_query(int pid) { return Handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid)); }
+
+// Security products take the mere request for lsass.exe's memory for theft of credentials. So we ask only for our own
+// user's, and as SYSTEM not for that of Windows' own programs.
+Handle open_to_read(int pid, DWORD access) {
+  static const User us(GetCurrentProcess());
+  const Handle process = open_to_query(pid);  // which keeps the pid from passing on
+  if (!process || !User(process.get()).is(us)) return nullptr;
+  if (us.is_system()) {
+    const std::wstring folder = system_file(L"");
+    if (compare_names(image_path(process.get()).substr(0, folder.size()), folder) == 0) return nullptr;
+  }
+  return Handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_VM_READ | access, FALSE, pid));
+}
+
 // The start-up parameters of another process. They are its to change, so nothing in them is trusted.
 class Parameters {
  public:
-  explicit Parameters(int pid, DWORD access = 0)
-      : process_(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_VM_READ | access, FALSE, pid)) {
+  explicit Parameters(int pid, DWORD access = 0) : process_(open_to_read(pid, access)) {
     nt::ProcessBasics basics{};
     const void* address = nullptr;
     readable_ = process_ && nt::query_basics(process(), basics) >= 0 && basics.peb != nullptr &&
@@ -40,6 +78,13 @@ class Parameters {
 }  // namespace
 
 std::vector<std::string> read_arguments(int pid) {
+  const Handle process = open_to_query(pid);
+  if (!process) return {};
+  const auto answer = std::make_unique<nt::CommandLine>();
+  const nt::Status status = nt::query_command_line(process.get(), *answer);
+  if (status >= 0) return split_command_line({answer->line.text, answer->line.bytes / sizeof(wchar_t)});
+  // Wine lacks that call.
+  if (status != nt::kInvalidInfoClass && status != nt::kNotImplemented) return {};
   const Parameters parameters(pid);
   if (!parameters) return {};
   std::wstring line(parameters->command_line.bytes / sizeof(wchar_t), L'\0');

@@ -1,4 +1,5 @@
-// What Windows keeps only in a process's own memory. peb.cc also has read_arguments() and read_environment().
+// What Windows keeps only in a process's own memory, which we read only for our own user.
+// peb.cc also has read_arguments() and read_environment().
 #pragma once
 
 #include <optional>

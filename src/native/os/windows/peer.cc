@@ -13,7 +13,7 @@ constexpr ULONGLONG kProbeTimeMs = 250;
 
 PeerState to_state(PipeStatus status) {
   if (status == PipeStatus::kUnknown) return PeerState::kUnknown;
-  return is_hung_up(status) ? PeerState::kGone : PeerState::kConnected;
+  return status == PipeStatus::kHungUp ? PeerState::kGone : PeerState::kConnected;
 }
 
 }  // namespace

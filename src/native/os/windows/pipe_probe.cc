@@ -16,7 +16,6 @@ PipeStatus probe_pipe(HANDLE pipe) {
   if (status == nt::kPipeBroken || status == nt::kPipeDisconnected) return PipeStatus::kHungUp;
   if (status < 0) return PipeStatus::kUnknown;
   const bool hung_up = state.state == nt::kPipeStateClosing || state.state == nt::kPipeStateDisconnected;
-  if (state.read_data_available > 0) return hung_up ? PipeStatus::kHungUpWithData : PipeStatus::kOpenWithData;
   return hung_up ? PipeStatus::kHungUp : PipeStatus::kOpen;
 }
 

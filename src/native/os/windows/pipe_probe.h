@@ -12,17 +12,8 @@ enum class PipeStatus {
   kUnknown,  // it is no pipe, or we may not ask
   kInUse,    // no answer yet: some process is in a blocking read or write on this end
   kOpen,
-  kOpenWithData,
   kHungUp,
-  kHungUpWithData,
 };
-
-inline bool is_hung_up(PipeStatus status) {
-  return status == PipeStatus::kHungUp || status == PipeStatus::kHungUpWithData;
-}
-inline bool has_data(PipeStatus status) {
-  return status == PipeStatus::kOpenWithData || status == PipeStatus::kHungUpWithData;
-}
 
 // This waits for as long as the end is in use, so it belongs on a thread that may block.
 PipeStatus probe_pipe(HANDLE pipe);

@@ -48,11 +48,6 @@ Process to_process(const nt::ProcessEntry& entry) {
   process.name = narrow({entry.image_name.text, entry.image_name.bytes / sizeof(wchar_t)});
   process.rss_bytes = entry.working_set;
   process.cpu_ms = static_cast<double>(entry.user_time + entry.kernel_time) / kTicksPerMs;
-  const auto* threads = reinterpret_cast<const nt::ThreadEntry*>(&entry + 1);
-  for (ULONG i = 0; i < entry.thread_count; ++i) {
-    const ULONG state = threads[i].state;
-    if (state != 0 && state != nt::kThreadWaiting && state != nt::kThreadTerminated) process.running = true;
-  }
   return process;
 }
 
@@ -67,6 +62,11 @@ std::wstring image_path(HANDLE process) {
     if (QueryFullProcessImageNameW(process, 0, path.data(), &length)) return path.substr(0, length);
   }
   return {};
+}
+
+bool is_console_host(HANDLE process) {
+  static const std::wstring console_host = system_file(L"conhost.exe");
+  return compare_names(image_path(process), console_host) == 0;
 }
 
 Handle open_process(ProcessId id, DWORD access) {

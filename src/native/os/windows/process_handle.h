@@ -14,6 +14,9 @@ uint64_t start_time(HANDLE process);
 // Empty if it cannot be read.
 std::wstring image_path(HANDLE process);
 
+// Windows starts one for each console, as a child of its first user, and ends it after its last.
+bool is_console_host(HANDLE process);
+
 // Opens that very process, with `access` on top of the rights to wait for it and query it. Empty if that is refused, or
 // if it has gone, for which GetLastError() is ERROR_INVALID_PARAMETER.
 Handle open_process(ProcessId id, DWORD access = 0);

@@ -91,6 +91,13 @@ std::vector<std::wstring> suffixes_for(const std::wstring& name, const Environme
 
 bool is_batch_file(std::wstring_view path) { return has_extension(path, L".cmd") || has_extension(path, L".bat"); }
 
+std::wstring without_verbatim_prefix(const std::wstring& path) {
+  if (path.compare(0, 4, LR"(\\?\)") != 0) return path;
+  const bool is_share = compare_names(path.substr(4, 4), LR"(UNC\)") == 0;
+  const std::wstring plain = is_share ? LR"(\\)" + path.substr(8) : path.substr(4);
+  return full_path(plain) == plain ? plain : path;
+}
+
 std::wstring resolve_directory(const std::wstring& cwd) {
   std::wstring directory = full_path(cwd.empty() ? L"." : cwd);
   if (directory.empty()) throw SystemError("GetFullPathNameW", ERROR_PATH_NOT_FOUND);

@@ -18,4 +18,7 @@ std::wstring resolve_program(const std::wstring& name, const std::wstring& direc
 // Whether CreateProcessW would hand this file to cmd.exe.
 bool is_batch_file(std::wstring_view path);
 
+// For cmd.exe, which takes no \\?\ before a path. Unchanged if the path would mean another file without that.
+std::wstring without_verbatim_prefix(const std::wstring& path);
+
 }  // namespace contained

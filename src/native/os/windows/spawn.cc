@@ -1,5 +1,6 @@
 #include "os/windows/spawn.h"
 
+#include "core/containment.h"
 #include "os/windows/command_line.h"
 #include "os/windows/descriptors.h"
 #include "os/windows/environment.h"
@@ -46,6 +47,14 @@ struct Command {
   std::wstring environment;
 };
 
+// cmd.exe would run the script in the Windows folder instead.
+void refuse_network_directory(const Command& command) {
+  if (command.directory.compare(0, 2, LR"(\\)") != 0) return;
+  throw RefusedCommand("ERR_CONTAINED_UNSUPPORTED_OPTION",
+                       printable(narrow(command.program)) + " is a batch file, and cmd.exe cannot work in the UNC folder " +
+                           printable(narrow(command.directory)) + ". Choose a cwd on a drive, or map the share to one.");
+}
+
 Command prepare(const SpawnRequest& request) {
   const Environment environment(request.env, request.marker);
   Command command;
@@ -53,7 +62,9 @@ Command prepare(const SpawnRequest& request) {
   command.directory = resolve_directory(widen(request.cwd));
   command.program = resolve_program(widen(request.file), command.directory, environment);
   if (is_batch_file(command.program)) {
-    command.line = batch_command_line(command.program, request.argv, request.verbatim);
+    command.directory = without_verbatim_prefix(command.directory);
+    refuse_network_directory(command);
+    command.line = batch_command_line(without_verbatim_prefix(command.program), request.argv, request.verbatim);
     command.program = system_file(L"cmd.exe");  // never ComSpec, whose shell may quote differently
   } else {
     command.line = program_command_line(request.argv, request.verbatim);
@@ -63,10 +74,11 @@ Command prepare(const SpawnRequest& request) {
 
 // A console program opens a window unless it shares a console or gets a hidden one. With no console at all
 // (DETACHED_PROCESS), each of its children would open one.
-DWORD console_flags(bool share_terminal) {
+// As in libuv, hiding gives a console of its own to a tree that shares no descriptor, so that npm cannot retitle ours.
+DWORD console_flags(const SpawnRequest& request) {
   const bool have_console = GetConsoleCP() != 0;
-  if (!have_console) return CREATE_NO_WINDOW;
-  return share_terminal ? 0 : CREATE_NEW_PROCESS_GROUP;  // a new group ignores Ctrl+C
+  if (!have_console || (request.hide && !request.shares_descriptors && !request.share_terminal)) return CREATE_NO_WINDOW;
+  return request.share_terminal ? 0 : CREATE_NEW_PROCESS_GROUP;  // a new group ignores Ctrl+C
 }
 
 struct Created {
@@ -75,7 +87,7 @@ struct Created {
 };
 
 Created create(Command command, const SpawnRequest& request, std::vector<HANDLE> jobs, DWORD flags) {
-  flags |= EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT | console_flags(request.share_terminal);
+  flags |= EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT | console_flags(request);
   InheritedDescriptors descriptors(request.descriptors);
   std::vector<HANDLE> inherited = descriptors.list();
   AttributeList attributes(2);
@@ -98,10 +110,12 @@ Created create(Command command, const SpawnRequest& request, std::vector<HANDLE>
 }
 
 // The process runs no instruction outside the job. Should we be killed before it joins, it stays suspended.
-Handle create_then_assign(const Job& job, const Command& command, const SpawnRequest& request) {
+Handle create_then_assign(const std::vector<HANDLE>& jobs, const Command& command, const SpawnRequest& request) {
   Created created = create(command, request, {}, CREATE_SUSPENDED);
   try {
-    if (!AssignProcessToJobObject(job.get(), created.process.get())) throw_last_error("AssignProcessToJobObject");
+    for (HANDLE job : jobs) {
+      if (!AssignProcessToJobObject(job, created.process.get())) throw_last_error("AssignProcessToJobObject");
+    }
     if (ResumeThread(created.thread.get()) == static_cast<DWORD>(-1)) throw_last_error("ResumeThread");
   } catch (const SystemError&) {
     TerminateProcess(created.process.get(), kExitTerminated);
@@ -114,14 +128,16 @@ Handle create_then_assign(const Job& job, const Command& command, const SpawnReq
 
 Handle spawn_in_job(const Job& job, const SpawnRequest& request) {
   const Command command = prepare(request);
+  const Handle inner = create_inner_job();  // its processes keep it
+  const std::vector<HANDLE> jobs{job.get(), inner.get()};
   try {
-    return create(command, request, {job.get()}, 0).process;
+    return create(command, request, jobs, 0).process;
   } catch (const SystemError& error) {
     // A packaged program, such as the Store's python.exe, may refuse to be created inside a job.
     const int code = error.code();
     if (code != ERROR_ACCESS_DENIED && code != ERROR_NOT_SUPPORTED && code != ERROR_INVALID_PARAMETER) throw;
   }
-  return create_then_assign(job, command, request);
+  return create_then_assign(jobs, command, request);
 }
 
 }  // namespace contained

@@ -15,6 +15,7 @@ struct SpawnRequest {
   std::vector<std::string> env;
   std::string marker;
   std::vector<HANDLE> descriptors;  // at least three; null leaves one closed
+  bool shares_descriptors = false;  // some are our own, rather than made for the root
   bool hide = false;
   bool verbatim = false;
   bool share_terminal = false;
