@@ -1,76 +1,91 @@
+import { createRequire } from 'node:module';
+import { release, type, version } from 'node:os';
 import { parseArgs } from 'node:util';
 import { type Capabilities, capabilities } from '../backend/capabilities.js';
-import type { ContainmentOptions } from '../core/containment.js';
-import { guaranteeOf, resolveContainment } from '../core/containment.js';
 import type { Guarantee } from '../core/reports.js';
-import { runHarness } from '../testing/index.js';
+import { attempt } from '../doctor/attempt.js';
+import { type Finding, TRIALS, type TrialName } from '../doctor/trials.js';
+import { numberFlag } from './number-flags.js';
 import { printable } from './text.js';
 
-export const usage: string = `Usage: spawn-contained doctor [--json]
+export const usage: string = `Usage: spawn-contained doctor [options]
 
-Says which guarantee this machine gives and why. Then it starts a server with a
-detached helper, kills the harness, and counts what is left.
+Names this system, and says which guarantee it gives and why. Then it tries
+crashes and closes with real processes. Paste the result into a bug report.
 
-  --json  print the result as JSON
+  --timeout-ms <n>  how long each trial may take (30000)
+  --json            print the result as JSON
 
-Exits with 0 if every guarantee on offer held, 1 if not, and 2 if it could not
-run.`;
+Exits with 0 if every trial passed, 1 if not, and 2 if it could not run.`;
 
-interface CrashTest {
-  /** Null for the control, which uses child_process. */
-  guarantee: Guarantee | null;
-  started: number;
-  survivors: number;
+interface Result extends Finding {
+  name: TrialName;
+  durationMs: number;
 }
 
-const SHORT_GRACES: ContainmentOptions = { stdinGraceMs: 100, termGraceMs: 100 };
-/** The control is meant to leak, so there is nothing to wait for. */
-const CONTROL_SETTLE_MS = 500;
-
-async function crashTest(options: ContainmentOptions | null): Promise<CrashTest> {
-  const { started, survivors } = await runHarness({
-    harness: new URL('./doctor-harness.js', import.meta.url),
-    server: 'detached-helper',
-    ending: 'sigkill',
-    data: options,
-    settleMs: options ? undefined : CONTROL_SETTLE_MS,
-  });
-  const guarantee = options && guaranteeOf(resolveContainment(options));
-  return { guarantee, started: started.length, survivors: survivors.length };
+function describeSystem(): Record<'package' | 'runtime' | 'os' | 'platform' | 'arch', string> {
+  const runtime = ['bun', 'deno', 'electron'].find((name) => process.versions[name]) ?? 'node';
+  return {
+    package: createRequire(import.meta.url)('../../package.json').version,
+    runtime: `${runtime} ${process.versions[runtime]}`,
+    os: `${type()} ${release()} (${version()})`,
+    platform: process.platform,
+    arch: process.arch,
+  };
 }
 
-async function crashTests({ guarantee, guarantees }: Capabilities): Promise<CrashTest[]> {
-  if (guarantee === null) return [];
-  const tests = [await crashTest(null), await crashTest(SHORT_GRACES)];
-  if (guarantee !== 'kernel' && guarantees.kernel.available) {
-    tests.push(await crashTest({ ...SHORT_GRACES, isolation: 'namespace' }));
-  }
-  return tests;
-}
-
-function describe(offered: Capabilities, tests: CrashTest[], ok: boolean): string[] {
-  const offers = Object.entries(offered.guarantees).map(
+function describeOffers({ guarantee, guarantees }: Capabilities): string {
+  const offers = Object.entries(guarantees).map(
     ([name, { available, reason }]) => `  ${name.padEnd(9)}${available ? 'yes' : 'no '}  ${printable(reason)}`,
   );
-  const results = tests.map(({ guarantee, started, survivors }) => {
-    const name = guarantee ?? 'child_process';
-    return `  ${name.padEnd(15)}${survivors} of ${started} processes left${guarantee ? '' : ' (the control)'}`;
-  });
-  return [
-    `Guarantee on ${process.platform}-${process.arch}: ${offered.guarantee ?? 'none'}`,
-    ...offers,
-    ...(results.length > 0 ? ['', 'After killing a harness:', ...results] : []),
-    '',
-    ok ? 'Containment works here.' : 'Containment does not work here.',
-  ];
+  return [`Guarantee on ${process.platform}-${process.arch}: ${guarantee ?? 'none'}`, ...offers].join('\n');
+}
+
+function trialsFor({ guarantee, guarantees }: Capabilities): TrialName[] {
+  if (guarantee === null) return [];
+  const hasNamespaces = guarantee !== 'kernel' && guarantees.kernel.available;
+  return (Object.keys(TRIALS) as TrialName[]).filter((name) => name !== 'namespace' || hasNamespaces);
+}
+
+function crashTests(results: Result[], usual: Guarantee | null): object[] {
+  const guarantees: Partial<Record<TrialName, Guarantee | null>> = { control: null, crash: usual, namespace: 'kernel' };
+  return results.flatMap(({ name, count }) =>
+    count && name in guarantees ? [{ guarantee: guarantees[name], ...count }] : [],
+  );
 }
 
 export async function main(args: string[]): Promise<number> {
-  const { values } = parseArgs({ args, options: { json: { type: 'boolean' } } });
+  const { values } = parseArgs({ args, options: { json: { type: 'boolean' }, 'timeout-ms': { type: 'string' } } });
+  const timeoutMs = Math.ceil(numberFlag('timeout-ms', values['timeout-ms'], 1) ?? 30_000);
+  const say = (text: string): void => (values.json ? undefined : console.log(text));
+
+  const system = describeSystem();
+  say(`spawn-contained ${system.package}, ${system.runtime}\n${printable(system.os)}\n`);
   const offered = capabilities();
-  const tests = await crashTests(offered);
-  const ok = offered.guarantee !== null && tests.every(({ guarantee, survivors }) => !guarantee || survivors === 0);
-  const result = { schemaVersion: 1, ok, ...offered, crashTests: tests };
-  console.log(values.json ? JSON.stringify(result, null, 2) : describe(offered, tests, ok).join('\n'));
+  say(`${describeOffers(offered)}\n`);
+
+  const results: Result[] = [];
+  for (const name of trialsFor(offered)) {
+    const began = performance.now();
+    const finding = await attempt(name, timeoutMs);
+    results.push({ name, ...finding, durationMs: Math.round(performance.now() - began) });
+    say(`  ${finding.ok ? 'ok  ' : 'FAIL'}  ${TRIALS[name].title.padEnd(32)}${printable(finding.detail)}`);
+  }
+
+  const ok = results.length > 0 && results.every((result) => result.ok);
+  say(`${results.length > 0 ? '\n' : ''}Containment ${ok ? 'works' : 'does not work'} here.`);
+  if (values.json) {
+    const trials = results.map(({ count, ...trial }) => trial);
+    const report = {
+      schemaVersion: 1,
+      ok,
+      system,
+      ...offered,
+      crashTests: crashTests(results, offered.guarantee),
+      trials,
+    };
+    console.log(JSON.stringify(report, null, 2));
+  }
+  if (results[0]?.ok === false) return 2; // The control: no trial can be run here.
   return ok ? 0 : 1;
 }

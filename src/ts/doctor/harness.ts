@@ -1,0 +1,27 @@
+// The harness that the trials end.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { ContainmentOptions } from '../core/containment.js';
+import { containCommand } from '../spawn/contain-command.js';
+import { spawnContained } from '../spawn/spawn.js';
+import type { Session, StartSession } from '../testing/index.js';
+
+export interface Launch {
+  by: 'child_process' | 'spawnContained' | 'wrapper';
+  containment?: ContainmentOptions;
+}
+
+export const PING: string = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' })}\n`;
+
+const start: StartSession<Launch> = async (server, { data: { by, containment } }): Promise<Session> => {
+  const { command, args } = by === 'wrapper' ? containCommand(server, containment) : server;
+  const env = { ...process.env, ...server.env };
+  const contained = by === 'spawnContained' ? spawnContained(command, args, { env, ...containment }) : undefined;
+  // On Windows, Node would take a plain child along, and leave the guard nothing to do.
+  const child = contained ?? spawn(command, args, { env, detached: process.platform === 'win32', windowsHide: true });
+  child.stdin.write(PING);
+  await once(child.stdout, 'data');
+  return { close: () => contained?.close() };
+};
+
+export default start;

@@ -1,0 +1,8 @@
+// Runs one trial, and prints what it found: trial-process.js <name> <timeout>
+import { type Finding, TRIALS, type TrialName } from './trials.js';
+
+const [name, timeoutMs] = process.argv.slice(2);
+const finding = await TRIALS[name as TrialName]
+  .run(Number(timeoutMs))
+  .catch((error: Error): Finding => ({ ok: false, detail: error.message }));
+console.log(JSON.stringify(finding));

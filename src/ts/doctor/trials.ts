@@ -1,0 +1,96 @@
+// What `doctor` tries on this machine. Each trial cleans up within the time that it is given.
+import { spawn } from 'node:child_process';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import type { ContainmentOptions } from '../core/containment.js';
+import { spawnContained } from '../spawn/spawn.js';
+import { hostileServer, type RunHarnessOptions, runHarness } from '../testing/index.js';
+import { type Launch, PING } from './harness.js';
+
+export interface Finding {
+  ok: boolean;
+  detail: string;
+  /** For a trial that ends a harness or a session. */
+  count?: { started: number; survivors: number };
+}
+
+type Trial = (timeoutMs: number) => Promise<Finding>;
+
+const SHORT_GRACES: ContainmentOptions = { stdinGraceMs: 100, termGraceMs: 100 };
+const CONTAINED: Launch = { by: 'spawnContained', containment: SHORT_GRACES };
+/** The control is meant to leak, so there is nothing to wait for. */
+const CONTROL_SETTLE_MS = 500;
+
+async function leaveNothing(timeoutMs: number, data: Launch, more: Partial<RunHarnessOptions> = {}): Promise<Finding> {
+  const { started, survivors } = await runHarness({
+    harness: new URL('./harness.js', import.meta.url),
+    server: 'detached-helper',
+    ending: 'sigkill',
+    data,
+    startTimeoutMs: Math.ceil(timeoutMs / 2),
+    settleMs: Math.ceil(timeoutMs / 4),
+    ...more,
+  });
+  const count = { started: started.length, survivors: survivors.length };
+  return { ok: count.survivors === 0, detail: `${count.survivors} of ${count.started} processes left`, count };
+}
+
+async function control(timeoutMs: number): Promise<Finding> {
+  const finding = await leaveNothing(timeoutMs, { by: 'child_process' }, { settleMs: CONTROL_SETTLE_MS });
+  return { ...finding, ok: true };
+}
+
+async function politeClose(timeoutMs: number): Promise<Finding> {
+  await using server = hostileServer('exits-on-eof', { lifetimeMs: timeoutMs });
+  const child = spawnContained(server.command, server.args, { stdinGraceMs: Math.ceil(timeoutMs / 2) });
+  child.stdin.write(PING);
+  const [reply, { endedBy, terminated }] = await Promise.all([text(child.stdout), child.close()]);
+  const replied = reply.includes('"result"');
+  return {
+    ok: replied && endedBy === 'stdin' && terminated === 0,
+    detail: `ended by ${endedBy}, and its last reply ${replied ? 'arrived' : 'was lost'}`,
+  };
+}
+
+/** The innocents are the ones most like members: they start after the root, and one is an orphan in a new session. */
+async function innocents(timeoutMs: number): Promise<Finding> {
+  await using server = hostileServer('detached-helper', { lifetimeMs: timeoutMs });
+  await using beside = hostileServer('daemon', { lifetimeMs: timeoutMs });
+  const startTime = { timeoutMs: Math.ceil(timeoutMs / 4) };
+  await using tree = spawnContained(server.command, server.args, SHORT_GRACES);
+  await server.ready(startTime);
+  spawn(beside.command, beside.args, { windowsHide: true });
+  await beside.ready(startTime);
+  const before = (await beside.processes()).length;
+  await tree.close();
+  const harmed = before - (await beside.processes()).length;
+  return { ok: before > 0 && harmed === 0, detail: `${harmed} of ${before} processes harmed` };
+}
+
+function guard(timeoutMs: number): Promise<Finding> {
+  const args = [fileURLToPath(new URL('./guarded-server.js', import.meta.url)), String(timeoutMs)];
+  return leaveNothing(timeoutMs, { by: 'child_process' }, { server: { command: process.execPath, args } });
+}
+
+export type TrialName = 'control' | 'crash' | 'namespace' | 'close' | 'helper' | 'wrapper' | 'guard' | 'innocents';
+
+export const TRIALS: Record<TrialName, { title: string; run: Trial }> = {
+  control: { title: 'A crash without containment', run: control },
+  crash: { title: 'A crash', run: (timeoutMs) => leaveNothing(timeoutMs, CONTAINED) },
+  namespace: {
+    title: 'A crash, in a PID namespace',
+    run: (timeoutMs) =>
+      leaveNothing(timeoutMs, { ...CONTAINED, containment: { ...SHORT_GRACES, isolation: 'namespace' } }),
+  },
+  close: { title: 'A polite close', run: politeClose },
+  helper: {
+    title: 'A close with a detached helper',
+    run: (timeoutMs) => leaveNothing(timeoutMs, CONTAINED, { ending: 'close' }),
+  },
+  wrapper: {
+    title: 'A crash, with the wrapper',
+    run: (timeoutMs) => leaveNothing(timeoutMs, { ...CONTAINED, by: 'wrapper' }),
+  },
+  guard: { title: 'A crash, with the guard', run: guard },
+  innocents: { title: 'A close beside innocents', run: innocents },
+};
