@@ -173,7 +173,8 @@ describe.skipIf(windows)('patience with filters leaks nothing', () => {
     ['an idle one', 'exec sleep 60'],
     ['a busy one that writes nowhere', 'exec >/dev/null; while ((SECONDS < 60)); do :; done'],
   ])('a helper that only looks like a filter is ended, and stays without containment: %s', async ([, helper]) => {
-    const code = `: > >(echo $BASHPID >&2; ${helper})`;
+    // The bash of macOS has no BASHPID.
+    const code = `: > >(sh -c 'echo $PPID' >&2; ${helper})`;
     const control = await leakedBy(code);
     const child = bash(code);
     const pid = killAfterTest(Number((await outcome(child)).stderr));

@@ -29,7 +29,7 @@ jobs:
           - { os: macos-15-intel, node: 24 }
           - { os: windows-11-arm, node: 24 }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 40
+    timeout-minutes: ${{ inputs.tier == 'long' && 240 || 60 }}
     env:
       GYP_DEFINES: werror=1
     steps:
@@ -40,12 +40,13 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
       - run: npm ci
+      - run: node dist/cli/bin.cjs doctor
       - run: npm test
 
   # Linters, cross builds, package managers, other runtimes, qemu, Wine, sanitizers and fuzzing.
   everything:
     runs-on: ubuntu-24.04
-    timeout-minutes: 150
+    timeout-minutes: ${{ inputs.tier == 'long' && 360 || 150 }}
     container:
       image: node:20-bookworm
       # The Debian 13 chroot and the tests of odd systems make namespaces and mounts.

@@ -142,14 +142,19 @@ describe.runIf(linux && capabilities().guarantees.kernel.available)("isolation: 
     expect(childrenOf(process.pid)).toEqual([]);
   });
 
-  test.runIf(superuser)("leaves an ordinary user's ids, files, network and capabilities as they were", async () => {
-    const probe = 'id -u; id -g; pwd; cat package.json; readlink /proc/self/ns/net; grep CapEff /proc/self/status';
-    const code = (options) =>
-      `require('spawn-contained').spawnContained('sh', ['-c', '${probe}'], ${JSON.stringify(options)})`;
-    const nobody = installForNobody();
-    const see = (options) => nobody.node('-e', code({ stdio: 'inherit', ...options }));
-    const [inside, outside] = await Promise.all([see({ isolation }), see({})]).finally(nobody.remove);
-    expect(inside).toMatch(new RegExp(`^${NOBODY}\n${NOBODY}\n`));
-    expect(inside).toBe(outside);
-  });
+  test.runIf(superuser)(
+    "leaves an ordinary user's ids, files, network and capabilities as they were",
+    async ({ skip }) => {
+      const probe = 'id -u; id -g; pwd; cat package.json; readlink /proc/self/ns/net; grep CapEff /proc/self/status';
+      const code = (options) =>
+        `require('spawn-contained').spawnContained('sh', ['-c', '${probe}'], ${JSON.stringify(options)})`;
+      const nobody = installForNobody();
+      onTestFinished(nobody.remove);
+      skip(!(await nobody.hasNamespaces()), 'user namespaces are refused here');
+      const see = (options) => nobody.node('-e', code({ stdio: 'inherit', ...options }));
+      const [inside, outside] = await Promise.all([see({ isolation }), see({})]);
+      expect(inside).toMatch(new RegExp(`^${NOBODY}\n${NOBODY}\n`));
+      expect(inside).toBe(outside);
+    },
+  );
 });

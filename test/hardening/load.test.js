@@ -1,13 +1,15 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { Scope, spawnContained } from 'spawn-contained';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { native } from '../../dist/native.js';
-import { childrenOf, descriptorCount, linux, nextLine, outcome, windows } from '../support/index.js';
+import { childrenOf, darwin, descriptorCount, linux, nextLine, outcome, windows } from '../support/index.js';
 import { perTier } from '../support/tier.js';
 
-const scaled = (count) => (windows || process.env.SANITIZER ? Math.max(count / 10, 10) : count);
+// A small Mac allows a user 1,333 processes.
+const scaled = (count) => (!linux || process.env.SANITIZER ? Math.max(count / 10, 10) : count);
 const CYCLES = scaled(perTier(400, 2000, 10_000));
 const TREES = scaled(perTier(50, 200, 500));
 const WORKERS = scaled(perTier(20, 100, 200));
@@ -16,6 +18,9 @@ const shell = (posix, cmd) => (windows ? [process.env.ComSpec, ['/d', '/c', cmd]
 const brief = windows ? shell('', 'exit') : ['true', []];
 const waiting = shell('echo up; exec sleep 60', 'echo up& pause');
 const branching = shell('sleep 60 & echo up; wait', 'cmd /d /c echo up^& pause');
+
+// System Integrity Protection hides the environment of sh and sleep, which is how these tests find them.
+const isBlind = darwin && spawnSync('csrutil', ['status'], { encoding: 'utf8' }).stdout.includes('status: enabled');
 
 /** Live processes that carry a marker of this process's, whoever their parent is by now. */
 function marked() {
@@ -49,7 +54,7 @@ async function terminateInMidSpawn(delayMs) {
   return pids.at(-1) === 0;
 }
 
-describe('no process, zombie, descriptor or thread is left', { timeout: 600_000 }, () => {
+describe.skipIf(isBlind)('no process, zombie, descriptor or thread is left', { timeout: 600_000 }, () => {
   let baseline;
   beforeAll(async () => {
     const child = spawnContained(...brief);
@@ -90,7 +95,7 @@ describe('no process, zombie, descriptor or thread is left', { timeout: 600_000 
   });
 });
 
-test("only its owner's end ends a tree, not that of another thread", async () => {
+test.skipIf(isBlind)("only its owner's end ends a tree, not that of another thread", async () => {
   const child = spawnContained(...waiting, { stdinGraceMs: 0 });
   await terminateInMidSpawn(0);
   await expect.poll(() => marked().map(({ pid }) => pid)).toEqual([child.pid]);

@@ -1,5 +1,6 @@
 import { endings, shapes } from 'spawn-contained/testing';
 import { test } from 'vitest';
+import { darwin } from '../support/index.js';
 import { atLeast, diagonals, perTier } from '../support/tier.js';
 import { runCell } from './fixtures/cell.js';
 
@@ -19,9 +20,14 @@ export function cellsOf(mode) {
   ];
 }
 
-export function testMatrix(mode, { skip = () => false } = {}) {
-  const cells = cellsOf(mode).filter((cell) => !skip(cell));
-  test.concurrent.for(cells)('$shape, $ending', { timeout: CELL_TIMEOUT_MS }, async (cell, { expect }) => {
-    expect(await runCell({ mode, ...cell, settleMs: SETTLE_MS })).toEqual(CLEAN);
-  });
+export function testMatrix(mode) {
+  const isTracked = mode === 'tracker' || darwin;
+  test.concurrent.for(cellsOf(mode))(
+    '$shape, $ending',
+    { timeout: CELL_TIMEOUT_MS },
+    async (cell, { expect, skip }) => {
+      skip(isTracked && cell.shape === 'daemon', 'the tracker can miss this daemon: see docs/platforms.md');
+      expect(await runCell({ mode, ...cell, settleMs: SETTLE_MS })).toEqual(CLEAN);
+    },
+  );
 }

@@ -29,8 +29,7 @@ describe.runIf(superuser).concurrent('an ordinary user', { timeout: 3 * CELL_TIM
   });
 
   test.runIf(linux).for(trees)('is left nothing of %s in a namespace', async (shape, { expect, skip }) => {
-    const probe = "require('spawn-contained').capabilities().guarantees.kernel.available";
-    skip((await nobody.node('-p', `String(${probe})`)).trim() !== 'true', 'user namespaces are refused here');
+    skip(!(await nobody.hasNamespaces()), 'user namespaces are refused here');
     expect(await runRow({ mode: 'namespace', shape, endings: ['sigkill'] })).toEqual(cleanRow(['sigkill']));
   });
 

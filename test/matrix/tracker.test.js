@@ -3,9 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { isAlive, killAfterTest, linux, nextLine, quick, record } from '../support/index.js';
 import { testMatrix } from './matrix.js';
 
-describe.runIf(linux)('the tracker alone leaves nothing', () => {
-  testMatrix('tracker', { skip: ({ shape }) => shape === 'daemon' });
-});
+describe.runIf(linux)('the tracker alone leaves nothing', () => testMatrix('tracker'));
 
 // The tracker catches the matrix's daemon only if it happens to look while the middle process lives. Holding the keeper
 // still makes it lose that race every time.

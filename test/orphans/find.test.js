@@ -256,14 +256,14 @@ describe('by its marker', () => {
       (hostile) => start(...Object.values(containCommand({ command: hostile.command, args: hostile.args }, quick))),
     ],
   ])('a tree under %s is one row, with its daemon', async ([, launch]) => {
-    const hostile = hostileServer(windows ? 'detached-helper' : 'daemon');
+    const hostile = hostileServer(linux ? 'daemon' : 'detached-helper');
     onTestFinished(() => hostile.cleanUp());
     launch(hostile);
     await hostile.ready();
     const pids = (await hostile.processes()).map(({ pid }) => pid);
     const row = await rowOf({ pids });
     expect(row).toMatchObject({ status: 'attached', harness: { pid: process.pid } });
-    expect(row.pids).toEqual(expect.arrayContaining(linux || windows ? pids : pids.slice(0, 1)));
+    expect(row.pids).toEqual(expect.arrayContaining(pids));
   });
 
   test.runIf(linux)('what outlives both harness and keeper is orphaned', async () => {

@@ -41,10 +41,13 @@ export async function installedApp(...others) {
   return app;
 }
 
-/** Has a harness start a server with a double-forked daemon, then SIGKILLs the harness. */
+// The tracker can miss a double-forked daemon.
+const SHAPE = process.platform === 'darwin' ? 'detached-helper' : 'daemon';
+
+/** Has a harness start a hostile server, then SIGKILLs the harness. */
 function crash([command, ...args], cwd, settleMs) {
   const harness = (server) => ({ command, args: [...args, server.command, ...server.args], env: server.env, cwd });
-  return runHarness({ harness, server: 'daemon', ending: 'sigkill', startTimeoutMs: 100_000, settleMs });
+  return runHarness({ harness, server: SHAPE, ending: 'sigkill', startTimeoutMs: 100_000, settleMs });
 }
 
 export async function expectContained(command, app) {

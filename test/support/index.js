@@ -12,6 +12,7 @@ import { native } from '../../dist/native.js';
 export const windows = process.platform === 'win32';
 export const wine = process.env.SPAWN_CONTAINED_TEST_WINE === '1';
 export const linux = process.platform === 'linux';
+export const darwin = process.platform === 'darwin';
 export const superuser = process.getuid?.() === 0;
 export const node = process.execPath;
 export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
@@ -42,12 +43,12 @@ export function startsHelper(code = '', stdio = "'ignore'") {
 }
 
 export function record(pid) {
+  // A pid that was misread must neither pass for a dead process's nor be signalled.
+  if (!(Number.isInteger(pid) && pid > 0)) throw new Error(`${pid} is no pid`);
   return native().listProcesses([pid])[0];
 }
 
 export function isAlive(pid) {
-  // A pid that was misread must not pass for a dead process's.
-  if (!(Number.isInteger(pid) && pid > 0)) throw new Error(`${pid} is no pid`);
   return record(pid)?.zombie === false;
 }
 
@@ -71,7 +72,7 @@ export function descriptorCount(pid = process.pid) {
 }
 
 export function tempDir() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'spawn-contained-')));
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'spawn-contained-')));
   onTestFinished(() => rm(folder, { recursive: true, force: true, maxRetries: 10 }));
   return folder;
 }

@@ -27,10 +27,15 @@ export function installForNobody(...fixtures) {
     runtime = join(folder, 'node');
     cpSync(node, runtime);
   }
+  const runNode = async (...args) => (await promisify(execFile)(runtime, args, options)).stdout;
   return {
     folder,
     runtime,
-    node: async (...args) => (await promisify(execFile)(runtime, args, options)).stdout,
+    node: runNode,
+    /** Ubuntu 24.04 refuses them to an ordinary user, even in a privileged container. */
+    hasNamespaces: async () =>
+      (await runNode('-p', "String(require('spawn-contained').capabilities().guarantees.kernel.available)")) ===
+      'true\n',
     remove: () => rmSync(folder, { recursive: true, force: true }),
   };
 }

@@ -5,7 +5,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { hostileServer, shapes } from 'spawn-contained/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { native } from '../../dist/native.js';
-import { idle, isAlive, linux, node, record, script, start, windows } from '../support/index.js';
+import { darwin, idle, isAlive, linux, node, record, script, start, windows } from '../support/index.js';
 
 function prepare(shape, options) {
   const server = hostileServer(shape, options);
@@ -60,9 +60,10 @@ test.concurrent.for(shapes)('%s ends itself after its lifetime', async (shape, {
 
 test.for(['wide', 'deep'])('%s has its whole crowd once it is ready', async (shape) => {
   const { server } = await running(shape);
-  await expect.poll(async () => (await server.processes()).length).toBe(windows ? 7 : 202);
+  const size = windows ? 7 : darwin ? 42 : 202;
+  await expect.poll(async () => (await server.processes()).length).toBe(size);
   const parents = new Set((await server.processes()).map(({ ppid }) => ppid));
-  const levels = { wide: windows ? 2 : 3, deep: windows ? 7 : 202 };
+  const levels = { wide: windows ? 2 : 3, deep: size };
   expect(parents.size).toBe(levels[shape]);
 });
 

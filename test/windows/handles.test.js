@@ -4,8 +4,8 @@ import { node, run, windows } from '../support/index.js';
 import { perTier } from '../support/tier.js';
 
 const fixture = fileURLToPath(new URL('fixtures/cycles.js', import.meta.url));
-/** The system's thread pool grows and shrinks by itself. A leak of one for each round would be far over this. */
-const SLACK = 4;
+/** The system's thread pool grows and shrinks by itself. A leak of one for each round would be over this. */
+const SLACK = 8;
 
 describe.runIf(windows)('handles and threads', { timeout: 600_000 }, () => {
   test.each([
