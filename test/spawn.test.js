@@ -212,7 +212,7 @@ describe('failing to start', () => {
       { env: { A: '\0' } },
       { env: { '\0': 'a' } },
       { uid: 'root' },
-      { gid: 1.5 },
+      { gid: '1' },
       { shell: 1 },
       { shell: '\0' },
       { detached: 'yes' },

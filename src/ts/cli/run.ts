@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { parseArgs } from 'node:util';
 import { posix } from '../backend/keeper-addon.js';
 import { type ContainmentOptions, OPTIONS } from '../core/containment.js';
 import { ContainedError } from '../core/errors.js';
+import { util } from '../core/node-util.js';
 import { checkMaySpawn } from '../core/permission.js';
 import type { NativeError } from '../native.js';
 import { containCommand } from '../spawn/contain-command.js';
@@ -25,7 +25,7 @@ function parse(args: string[]): { words: string[]; containment: ContainmentOptio
   if (divider === -1 || divider === args.length - 1) {
     throw new ContainedError('ERR_CONTAINED_INVALID_OPTION', "put the command after '--': run [options] -- command");
   }
-  const { values } = parseArgs({
+  const { values } = util.parseArgs({
     args: args.slice(0, divider),
     options: Object.fromEntries(OPTIONS.map(({ flag, value }) => [flag, { type: value ? 'string' : 'boolean' }])),
   });

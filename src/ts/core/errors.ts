@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { util } from './node-util.js';
 
 /** Every `code` that a {@link ContainedError} can carry. */
 export type ContainedErrorCode =
@@ -34,7 +34,12 @@ export class ContainedError extends Error {
 
 /** Quotes a caller's value for a message: short, on one line, with control characters escaped. */
 export function show(value: unknown): string {
-  return inspect(value, { depth: 0, maxStringLength: 100, maxArrayLength: 10, breakLength: Number.POSITIVE_INFINITY });
+  return util.inspect(value, {
+    depth: 0,
+    maxStringLength: 100,
+    maxArrayLength: 10,
+    breakLength: Number.POSITIVE_INFINITY,
+  });
 }
 
 export function invalidOption(name: string, expected: string, value: unknown): ContainedError {

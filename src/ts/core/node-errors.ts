@@ -1,7 +1,7 @@
 // The errors that child_process raises, with Node's classes and codes, so that callers' checks keep working.
 import { constants } from 'node:os';
-import { getSystemErrorMap } from 'node:util';
 import { show } from './errors.js';
+import { util } from './node-util.js';
 
 function coded<E extends Error>(error: E, code: string): E & { code: string } {
   return Object.assign(error, { code });
@@ -26,7 +26,7 @@ export function abortError(cause: unknown): Error {
 type SystemError = Error & { errno: number; code: string; syscall: string };
 
 export function systemError(code: string, syscall: string): SystemError {
-  const errno = [...getSystemErrorMap()].find(([, [name]]) => name === code)?.[0];
+  const errno = [...util.getSystemErrorMap()].find(([, [name]]) => name === code)?.[0];
   const fallback = -(constants.errno[code as keyof typeof constants.errno] ?? 1);
   return Object.assign(new Error(`${syscall} ${code}`), { errno: errno ?? fallback, code, syscall });
 }
