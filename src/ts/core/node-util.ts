@@ -2,4 +2,4 @@
 // tell that from one which it has inherited, and would pass it on.
 import { createRequire } from 'node:module';
 
-export const util: typeof import('node:util') = createRequire(import.meta.url)('node:util');
+export const util: typeof import('node:util') = createRequire(process.execPath)('node:util');
