@@ -22,7 +22,8 @@ class User {
     if (!OpenProcessToken(process, TOKEN_QUERY, &opened)) return;
     const Handle token(opened);
     DWORD size = 0;
-    if (GetTokenInformation(token.get(), TokenUser, storage_.data(), sizeof storage_, &size)) sid_ = storage_[0].User.Sid;
+    if (GetTokenInformation(token.get(), TokenUser, storage_.data(), sizeof storage_, &size))
+      sid_ = storage_[0].User.Sid;
   }
   User(const User&) = delete;
   User& operator=(const User&) = delete;

@@ -50,9 +50,10 @@ struct Command {
 // cmd.exe would run the script in the Windows folder instead.
 void refuse_network_directory(const Command& command) {
   if (command.directory.compare(0, 2, LR"(\\)") != 0) return;
-  throw RefusedCommand("ERR_CONTAINED_UNSUPPORTED_OPTION",
-                       printable(narrow(command.program)) + " is a batch file, and cmd.exe cannot work in the UNC folder " +
-                           printable(narrow(command.directory)) + ". Choose a cwd on a drive, or map the share to one.");
+  throw RefusedCommand(
+      "ERR_CONTAINED_UNSUPPORTED_OPTION",
+      printable(narrow(command.program)) + " is a batch file, and cmd.exe cannot work in the UNC folder " +
+          printable(narrow(command.directory)) + ". Choose a cwd on a drive, or map the share to one.");
 }
 
 Command prepare(const SpawnRequest& request) {
@@ -77,7 +78,8 @@ Command prepare(const SpawnRequest& request) {
 // As in libuv, hiding gives a console of its own to a tree that shares no descriptor, so that npm cannot retitle ours.
 DWORD console_flags(const SpawnRequest& request) {
   const bool have_console = GetConsoleCP() != 0;
-  if (!have_console || (request.hide && !request.shares_descriptors && !request.share_terminal)) return CREATE_NO_WINDOW;
+  if (!have_console || (request.hide && !request.shares_descriptors && !request.share_terminal))
+    return CREATE_NO_WINDOW;
   return request.share_terminal ? 0 : CREATE_NEW_PROCESS_GROUP;  // a new group ignores Ctrl+C
 }
 
