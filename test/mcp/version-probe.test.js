@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { Scope } from 'spawn-contained';
 import { ContainedStdioClientTransport } from 'spawn-contained/mcp';
 import { afterEach, expect, test, vi } from 'vitest';
-import { isAlive } from '../support/index.js';
+import { isAlive, windows } from '../support/index.js';
 import { HASTY, open, prepare } from './support.js';
 
 const negotiating = () => new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: 'auto' } });
@@ -29,9 +29,10 @@ test.each([
 
 test('_dispose() ends a tree without waiting for it to notice EOF', async () => {
   const { transport, request, child } = await open(['ignores-eof'], { stdinGraceMs: 3_600_000, termGraceMs: 100 });
-  const helper = (await request('helper')).result.pid;
+  // On Windows, what the root leaves gets the whole grace.
+  const helpers = windows ? [] : [(await request('helper')).result.pid];
   await transport._dispose();
-  expect([child.pid, helper].filter(isAlive)).toEqual([]);
+  expect([child.pid, ...helpers].filter(isAlive)).toEqual([]);
 });
 
 test('@ai-sdk/mcp opens with server/discover', async () => {
