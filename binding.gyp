@@ -115,6 +115,8 @@
             "src/native/keeper/tracked_hold.cc",
             "src/native/wrapper/front.cc",
             "src/native/wrapper/main.cc",
+            "src/native/wrapper/posix_relay.cc",
+            "src/native/wrapper/relaying.cc",
           ],
         }],
         ["OS=='linux'", {

@@ -1,5 +1,7 @@
-// npm run demo: SIGKILLs two harnesses that run the same real server, and shows what each leaves behind.
+// npm run demo: SIGKILLs two harnesses that run the same real server, and shows what each leaves behind. Then it
+// forgets some servers of its own.
 import { runHarness } from 'spawn-contained/testing';
+import { forgetServers } from './demo-forgetful.js';
 import { everything } from './everything.js';
 
 const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
@@ -42,3 +44,4 @@ for (const transportModule of ['@modelcontextprotocol/sdk/client/stdio.js', 'spa
   if (survivors.length > 0) console.log('  The demo has now ended these.');
   console.log();
 }
+if (!process.exitCode) await forgetServers(printProcesses);

@@ -30,13 +30,13 @@ export async function interleave(rounds, contenders) {
 
 const figure = (value) => String(Number(value.toPrecision(3)));
 
-/** A result that is judged against a peer's. */
+/** A result that is judged against a peer's, or without `atMost` only shown beside it. */
 export function ratio({ work, peer, ours, theirs, atMost, unit = 'ms' }) {
   return {
     work,
     measured: `${figure(ours / theirs)}x`,
-    bound: `${atMost}x`,
-    holds: ours / theirs <= atMost,
+    bound: atMost && `${atMost}x`,
+    holds: !atMost || ours / theirs <= atMost,
     detail: `${figure(ours)} ${unit}; ${peer}: ${figure(theirs)} ${unit}`,
   };
 }

@@ -7,9 +7,8 @@ if (benchmark.platforms?.includes(process.platform) === false) {
 } else {
   for (const { work, measured, bound, holds, detail } of await benchmark.default()) {
     const verdict = holds ? 'ok  ' : 'MISS';
-    console.log(
-      `  ${verdict} ${work.padEnd(46)} ${measured.padStart(9)}  at most ${bound.padEnd(7)} ${detail}`.trimEnd(),
-    );
+    const limit = bound ? `at most ${bound}` : 'no bound';
+    console.log(`  ${verdict} ${work.padEnd(46)} ${measured.padStart(9)}  ${limit.padEnd(15)} ${detail}`.trimEnd());
     if (!holds) process.exitCode = 1;
   }
 }

@@ -26,7 +26,12 @@
       "os/windows/pipe.cc",
       "os/windows/peer.cc",
     ],
-    "windows_keeper_files": ["wrapper/windows.cc"],
+    "windows_keeper_files": [
+      "protocol/message.cc",
+      "wrapper/relaying.cc",
+      "wrapper/windows.cc",
+      "wrapper/windows_relay.cc",
+    ],
     "windows_defines": ["WIN32_LEAN_AND_MEAN", "NOMINMAX", "UNICODE"],
   },
   "conditions": [

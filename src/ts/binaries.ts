@@ -1,7 +1,7 @@
 // Finds the addon and the keeper. Nothing here runs on import, so importing the package never throws.
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ContainedError } from './core/errors.js';
 import { makeRunnable } from './core/runnable.js';
@@ -121,4 +121,10 @@ export function keeperPath(): string {
     keeper = { path, isCopy: path !== installed };
   }
   return keeper.path;
+}
+
+/** Tells the wrapper where its relay is. Any other executable than Node's own would run its app rather than our script. */
+export function relayFlags(): string[] {
+  const relay = `--relay=${join(packageFolder(), 'dist', 'relay', 'spawn-contained-relay.js')}`;
+  return /^node(js)?(\.exe)?$/i.test(basename(process.execPath)) ? [`--node=${process.execPath}`, relay] : [relay];
 }

@@ -30,9 +30,10 @@ describe.skipIf(wine && !atLeast('long'))('examples', { timeout: 300_000, concur
     context.expect(await run(name, context)).toContain('Started simulated resource updated notifications');
   });
 
-  test("the demo shows the SDK's leak and our lack of one, and cleans up", async (context) => {
+  test("the demo shows the SDK's leak and our lack of one, then sleep, and cleans up", async (context) => {
     const [, sdk, ours] = (await run('demo', context)).split(/^import /m);
     context.expect(sdk).toMatch(/sdk\/client\/stdio.*Under the harness: \d.*SIGKILLed: \d+ process.*└─ \d+ /s);
     context.expect(ours).toMatch(/spawn-contained\/mcp.*Under the harness: \d.*└─ \d+ .*SIGKILLed: nothing/s);
+    context.expect(ours).toMatch(/forgets them: \d+ processes, \d+ MB.*idle: nothing.*"Echo: still here": \d/s);
   });
 });

@@ -34,6 +34,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     REQUIRE(divider != words.end() && !arguments.command.empty());
     REQUIRE(arguments.command == std::vector<std::string>(divider + 1, words.end()));
     REQUIRE(arguments.containment.stdin_grace_ms >= 0 && arguments.containment.term_grace_ms >= 0);
+    REQUIRE(arguments.sleep.idle_timeout_ms >= 0);
     REQUIRE(!(arguments.containment.pid_namespace && arguments.containment.spare_daemons));
   } catch (const std::invalid_argument& error) {
     REQUIRE(!has_control_character(error.what()));

@@ -29,6 +29,7 @@ export const targets = {
       fields('--stdin-grace-ms=10', '--term-grace-ms=0', '--on-root-exit=keep', '--label=a', '--', 'sh', '--'),
       fields('--daemons=spare', '--isolation=default', '--share-terminal', '--tracker-only', '--', 'sh'),
       fields('--isolation=namespace', '--daemons=kill', '--', 'sh'),
+      fields('--idle-timeout=596h', '--on-server-exit=restart', '--node=/n', '--relay=/r', '--', 'sh'),
     ],
   },
 };

@@ -1,9 +1,37 @@
 #include "core/containment.h"
 
 #include <algorithm>
+#include <climits>
+#include <cstdint>
 #include <stdexcept>
 
 namespace contained {
+namespace {
+
+// 0, or a whole number and its unit.
+bool read_time(std::string_view value, int& ms) {
+  const std::string_view digits = value.substr(0, value.find_first_not_of("0123456789"));
+  const std::string_view unit = value == "0" ? "ms" : value.substr(digits.size());
+  for (const auto& [name, factor] : {std::pair{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}}) {
+    const int64_t total = int64_t{parse_number<int>(digits).value_or(-1)} * factor;
+    if (unit != name || total < 0 || total > INT_MAX) continue;
+    ms = static_cast<int>(total);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool SleepOptions::take(std::string_view flag) {
+  const std::string_view name = flag.substr(0, flag.find('=') + 1);
+  const std::string_view value = flag.substr(name.size());
+  if (name == "--idle-timeout=") return read_time(value, idle_timeout_ms);
+  if (name == "--on-server-exit=") return read_choice(value, "close", "restart", restarts);
+  if (name == "--node=") node = value;
+  if (name == "--relay=") relay = value;
+  return name == "--node=" || name == "--relay=";
+}
 
 Containment parse_containment(const std::vector<std::string>& flags) {
   Containment containment;
@@ -20,7 +48,9 @@ WrapperArguments parse_wrapper_arguments(const std::vector<std::string>& words) 
   const auto divider = std::find(words.begin(), words.end(), "--");
   if (words.end() - divider < 2) throw std::invalid_argument("usage: run [options] -- command [args...]");
   WrapperArguments arguments;
-  arguments.flags.assign(words.begin(), divider);
+  for (auto flag = words.begin(); flag != divider; ++flag) {
+    if (!arguments.sleep.take(*flag)) arguments.flags.push_back(*flag);
+  }
   arguments.containment = parse_containment(arguments.flags);
   arguments.command.assign(divider + 1, words.end());
   return arguments;

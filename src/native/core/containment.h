@@ -49,10 +49,24 @@ struct Containment {
 // Throws std::invalid_argument, naming the first flag that it does not know.
 Containment parse_containment(const std::vector<std::string>& flags);
 
+// The flags that only the wrapper takes: see wrapper/relaying.h. They are stored too.
+struct SleepOptions {
+  int idle_timeout_ms = 0;
+  bool restarts = false;
+  std::string node;   // tried before the PATH's
+  std::string relay;  // its script
+
+  bool needs_relay() const { return idle_timeout_ms > 0 || restarts; }
+
+  // As Containment's.
+  bool take(std::string_view flag);
+};
+
 // What follows `run` on the wrapper's command line: flags, "--", then the command.
 struct WrapperArguments {
-  std::vector<std::string> flags;
+  std::vector<std::string> flags;  // those of `containment`
   Containment containment;
+  SleepOptions sleep;
   std::vector<std::string> command;
 };
 

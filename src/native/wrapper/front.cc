@@ -13,6 +13,7 @@
 #include "os/posix/os.h"
 #include "protocol/client.h"
 #include "protocol/lifeline.h"
+#include "wrapper/posix_relay.h"
 
 extern char** environ;  // macOS has it in no header
 
@@ -71,7 +72,7 @@ bool read_report(int lifeline, Ending& ending) {
   return false;
 }
 
-void relay(Events& events, const StartedKeeper& keeper, bool ignores_terminal, Ending& ending) {
+void follow_keeper(Events& events, const StartedKeeper& keeper, bool ignores_terminal, Ending& ending) {
   bool terminated = false;
   const int lifeline = keeper.lifeline.get();
   events.watch_readable(lifeline);
@@ -124,6 +125,12 @@ int run_front(const WrapperArguments& arguments) {
   Events events;
   events.watch_signals(block_forwarded_signals());
   const Request request = make_request(arguments, watch_harness(events));
+  const bool is_fed = os::read_stream(getpid(), STDIN_FILENO).is_channel();
+  if (arguments.sleep.needs_relay() && is_fed) {
+    PosixRelayRunner runner(events, arguments.containment.share_terminal);
+    if (const auto status = run_relays(arguments, request.env, runner)) return end_as(*status);
+    if (runner.is_closing()) events.raise_exit();
+  }
   const std::string executable = os::own_executable();
 
   StartedKeeper keeper;
@@ -141,10 +148,9 @@ int run_front(const WrapperArguments& arguments) {
   }
 
   // A root that shares the terminal has had its own Ctrl+C. Where a program feeds us, it was meant for that program.
-  const bool ignores_terminal =
-      arguments.containment.share_terminal || os::read_stream(getpid(), STDIN_FILENO).is_channel();
+  const bool ignores_terminal = arguments.containment.share_terminal || is_fed;
   Ending ending;
-  relay(events, keeper, ignores_terminal, ending);
+  follow_keeper(events, keeper, ignores_terminal, ending);
   if (!ending.reported) {
     ending.survivors = sweep(keeper.if_lost).survivors;
     std::fputs("spawn-contained: the keeper was killed; what was proven to be in its tree has been ended\n", stderr);

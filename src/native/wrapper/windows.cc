@@ -11,6 +11,7 @@
 #include "os/windows/job_tree.h"
 #include "os/windows/shared_output.h"
 #include "os/windows/text.h"
+#include "wrapper/windows_relay.h"
 
 namespace contained {
 namespace {
@@ -68,12 +69,17 @@ int run(const WrapperArguments& arguments) {
   if (containment.pid_namespace) return fail(kExitWrapperFailed, "--isolation=namespace needs Linux");
 
   interrupted = create_event().release();
+  const bool is_fed = GetFileType(GetStdHandle(STD_INPUT_HANDLE)) == FILE_TYPE_PIPE;
   // A root that shares the terminal has its own Ctrl+C. Where a program feeds us, it was meant for that program.
-  ignores_ctrl_c = containment.share_terminal || GetFileType(GetStdHandle(STD_INPUT_HANDLE)) == FILE_TYPE_PIPE;
+  ignores_ctrl_c = containment.share_terminal || is_fed;
   SetConsoleCtrlHandler(on_console_event, TRUE);
   const HarnessWatch watch;
   std::vector<HANDLE> reasons = watch.handles();
   reasons.push_back(interrupted);
+  if (arguments.sleep.needs_relay() && is_fed) {
+    WindowsRelayRunner runner(containment, reasons);
+    if (const auto status = run_relays(arguments, own_environment(), runner)) return status->code;
+  }
 
   SpawnRequest request;
   request.file = arguments.command.front();

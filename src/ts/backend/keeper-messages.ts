@@ -1,4 +1,4 @@
-// Reads what a keeper says: see src/native/protocol/message.h.
+// The messages of a keeper, and of the wrapper and its relay: see src/native/protocol/message.h.
 import type { ProcessId } from '../native.js';
 
 const HEADER_BYTES = 4;
@@ -19,6 +19,12 @@ export class MessageReader {
     this.#rest = bytes;
     return messages;
   }
+}
+
+export function encodeMessage(fields: readonly string[]): Buffer {
+  const bytes = Buffer.from(`${'\0'.repeat(HEADER_BYTES)}${fields.join('\0')}\0`);
+  bytes.writeUInt32LE(bytes.length - HEADER_BYTES);
+  return bytes;
 }
 
 export function toProcessIds(fields: readonly string[]): ProcessId[] {

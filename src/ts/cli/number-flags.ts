@@ -1,10 +1,22 @@
+import { MAX_DURATION_MS } from '../core/checks.js';
 import { invalidOption } from '../core/errors.js';
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** The value of `--name`, which must be a plain decimal number. */
 export function numberFlag(name: string, text: string | undefined, least = 0): number | undefined {
   if (text === undefined) return undefined;
   if (/^\d{1,9}(\.\d+)?$/.test(text) && Number(text) >= least) return Number(text);
   throw invalidOption(`--${name}`, `a number from ${least} to 999999999`, text);
+}
+
+/** The milliseconds in a value such as `30m`. */
+export function timeFlag(name: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const [, count, unit = ''] = /^(\d+)(ms|s|m|h)$/.exec(text === '0' ? '0s' : text) ?? [];
+  const ms = Number(count) * Number(UNIT_MS[unit]);
+  if (ms <= MAX_DURATION_MS) return ms;
+  throw invalidOption(`--${name}`, 'a whole number with ms, s, m or h, such as 30m, and at most 596h', text);
 }
 
 /** The values of `--pid`, which can be repeated and can hold commas. */

@@ -1,41 +1,32 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { posix } from '../backend/keeper-addon.js';
-import { type ContainmentOptions, OPTIONS } from '../core/containment.js';
 import { ContainedError } from '../core/errors.js';
-import { util } from '../core/node-util.js';
 import { checkMaySpawn } from '../core/permission.js';
 import type { NativeError } from '../native.js';
 import { containCommand } from '../spawn/contain-command.js';
 import { environmentPairs } from '../spawn/environment.js';
-import { numberFlag } from './number-flags.js';
+import { parseRunFlags, RUN_FLAGS } from './run-flags.js';
 
 export const usage: string = `Usage: spawn-contained run [options] -- command [args...]
 
 Runs a command with this one's stdio, and ends its whole tree when stdin hangs
 up, when the harness dies, or when this wrapper is killed.
 
-${OPTIONS.map(({ flag, value, help }) => `  --${`${flag} ${value}`.padEnd(21)}${help}`).join('\n')}
+${RUN_FLAGS.map(({ flag, value, help }) => `  --${`${flag} ${value}`.padEnd(24)}${help}`).join('\n')}
 
 Exits as the command did, or with 2 for a bad option, 125 if the command cannot
 be contained, 126 if it cannot run, and 127 if it is not found.`;
 
-function parse(args: string[]): { words: string[]; containment: ContainmentOptions } {
+function parse(args: string[]): { words: string[]; options: ReturnType<typeof parseRunFlags> } {
   const divider = args.indexOf('--');
   if (divider === -1 || divider === args.length - 1) {
     throw new ContainedError('ERR_CONTAINED_INVALID_OPTION', "put the command after '--': run [options] -- command");
   }
-  const { values } = util.parseArgs({
-    args: args.slice(0, divider),
-    options: Object.fromEntries(OPTIONS.map(({ flag, value }) => [flag, { type: value ? 'string' : 'boolean' }])),
-  });
-  const given = OPTIONS.map(({ name, flag, value }) => [
-    name,
-    value === 'N' ? numberFlag(flag, values[flag] as string) : values[flag],
-  ]);
+  const options = parseRunFlags(args.slice(0, divider));
   const words = args.slice(divider + 1);
   if (words[0] === '') throw new ContainedError('ERR_CONTAINED_INVALID_OPTION', 'the command is empty');
-  return { words, containment: Object.fromEntries(given) };
+  return { words, options };
 }
 
 /** Windows has no exec, so this process stays in front of the wrapper. */
@@ -47,9 +38,9 @@ async function runBehind(command: string, args: string[]): Promise<number> {
 }
 
 export async function main(args: string[]): Promise<number> {
-  const { words, containment } = parse(args);
+  const { words, options } = parse(args);
   checkMaySpawn();
-  const wrapper = containCommand({ command: words[0] as string, args: words.slice(1) }, containment);
+  const wrapper = containCommand({ command: words[0] as string, args: words.slice(1) }, options);
   if (process.platform === 'win32') return runBehind(wrapper.command, wrapper.args);
   try {
     // Node has taken these out of process.env, in the belief that the IPC channel is meant for it.

@@ -20,7 +20,7 @@ interface Column {
 
 const FIGURES: Column[] = [
   { title: 'PID', cell: ({ pid }) => String(pid), align: 'right' },
-  { title: 'STATUS', cell: ({ status }) => status },
+  { title: 'STATUS', cell: ({ status, asleep }) => (asleep ? 'asleep' : status) },
   { title: 'MEMORY', cell: ({ rssBytes }) => formatBytes(rssBytes), align: 'right' },
   { title: 'CPU', cell: ({ cpuPercent }) => `${cpuPercent}%`, align: 'right' },
   { title: 'AGE', cell: ({ startedAt }) => formatAge(startedAt), align: 'right' },
@@ -49,8 +49,10 @@ function colorOf({ status, warnings }: Server): Color | undefined {
 }
 
 export function headline({ totals }: ServerReport): string {
-  const suspected = totals.suspected > 0 ? [`suspected ${totals.suspected}`] : [];
-  return [`mcp ${totals.servers}`, `orphaned ${totals.orphaned}`, ...suspected, formatBytes(totals.rssBytes)].join(GAP);
+  const others = (['suspected', 'asleep'] as const).flatMap((name) =>
+    totals[name] > 0 ? `${name} ${totals[name]}` : [],
+  );
+  return [`mcp ${totals.servers}`, `orphaned ${totals.orphaned}`, ...others, formatBytes(totals.rssBytes)].join(GAP);
 }
 
 /** The line of titles, then the lines of each server. No line is wider than `width`. */

@@ -26,11 +26,11 @@ export type Containment = { [Name in keyof ContainmentOptions]-?: NonNullable<Co
 };
 
 /** Our tests set this option to run the macOS tracker on Linux. It is no part of the API. */
-const TRACKER_ONLY = Symbol.for('spawn-contained.trackerOnly');
+export const TRACKER_ONLY = Symbol.for('spawn-contained.trackerOnly');
 
 type Check = (name: string, value: unknown) => unknown;
-/** How `run --help` shows its value (N is a number, and '' makes it a switch), and a check that fills in the default. */
-type Definition = [value: string, check: Check, help: string];
+/** How `run --help` shows its value (N is a number, TIME has a unit, '' is a switch), and a check that fills in the default. */
+export type Definition = [value: string, check: Check, help: string];
 
 const grace: Check = (name, value) => checkDuration(name, value, 2000);
 
@@ -48,10 +48,24 @@ const DEFINITIONS: Record<keyof ContainmentOptions, Definition> = {
   label: ['TEXT', (_, value) => checkLabel(value), "name the tree in 'spawn-contained ps'"],
 };
 
-/** Each has a flag of the same name, for `run` and for src/native/core/containment.h. */
-export const OPTIONS = Object.entries(DEFINITIONS).map(([name, [value, check, help]]) => {
-  return { name, flag: name.replace(/[A-Z]/g, '-$&').toLowerCase(), value, check, help };
-});
+export interface Option {
+  name: string;
+  flag: string;
+  value: string;
+  check: Check;
+  help: string;
+}
+
+/** Each has a flag of the same name, less its unit where the value has one. */
+export function describeOptions(definitions: Record<string, Definition>): Option[] {
+  return Object.entries(definitions).map(([name, [value, check, help]]) => {
+    const words = value === 'TIME' ? name.replace(/Ms$/, '') : name;
+    return { name, flag: words.replace(/[A-Z]/g, '-$&').toLowerCase(), value, check, help };
+  });
+}
+
+/** As `Containment` in src/native/core/containment.h. */
+export const OPTIONS: Option[] = describeOptions(DEFINITIONS);
 
 export function resolveContainment(options: ContainmentOptions): Containment {
   const checked = OPTIONS.map(({ name, check }) => [name, check(name, Reflect.get(options, name))]);
@@ -77,11 +91,15 @@ export function guaranteeOf({ isolation, trackerOnly }: Containment): Guarantee 
 }
 
 /** The form that native code reads. */
-export function containmentFlags(containment: Containment): string[] {
-  const flags = OPTIONS.flatMap(({ name, flag }) => {
-    const value = Reflect.get(containment, name);
+export function toFlags(options: Option[], values: object): string[] {
+  return options.flatMap(({ name, flag, value: kind }) => {
+    const value = Reflect.get(values, name);
     if (value === false || value === '') return [];
-    return value === true ? `--${flag}` : `--${flag}=${value}`;
+    return value === true ? `--${flag}` : `--${flag}=${value}${kind === 'TIME' ? 'ms' : ''}`;
   });
+}
+
+export function containmentFlags(containment: Containment): string[] {
+  const flags = toFlags(OPTIONS, containment);
   return containment.trackerOnly ? [...flags, '--tracker-only'] : flags;
 }

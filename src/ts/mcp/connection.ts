@@ -7,36 +7,33 @@ import { LineReader } from './line-reader.js';
 import { LineWriter } from './line-writer.js';
 import { type JSONRPCMessage, mayBeMessage, parseMessage } from './message.js';
 import type { Limits } from './parameters.js';
+import { settles } from './settle.js';
 import type { StderrRelay } from './stderr-relay.js';
-
-/** A server's exit and the end of its pipes come in either order. This is how long one waits for the other. */
-const SETTLE_MS = 250;
 
 /** A report costs far more than a line does, so a server that floods stdout would otherwise block the event loop. */
 const MAX_BAD_LINES_PER_SECOND = 1000;
-
-/** Whether `event` came within SETTLE_MS. What the OS already holds is read first, however late the timer ran. */
-function settles(event: Promise<unknown>): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(() => setImmediate(resolve, false), SETTLE_MS);
-    void event.then(() => {
-      clearTimeout(timer);
-      resolve(true);
-    });
-  });
-}
 
 export interface ConnectionListener {
   message(message: JSONRPCMessage): void;
   error(error: Error): void;
 }
 
-/** The conversation with one running server. */
-export class Connection {
+/** What a session talks to: one server, or one after another. */
+export interface Link {
+  /** Undefined while the server sleeps. */
+  readonly child: ContainedProcess | undefined;
   /** Resolves after the last message: with an error if the server died, not if it left cleanly or was told to. */
   readonly over: Promise<Error | undefined>;
-  /** Resolves once the tree is empty too, and every pipe has been let go. */
-  readonly gone: Promise<void>;
+  /** Resolves once the tree is empty too, and its output has been read. */
+  readonly gone: Promise<unknown>;
+  send(message: JSONRPCMessage): Promise<void> | undefined;
+  close(): void;
+}
+
+/** The conversation with one running server. */
+export class Connection implements Link {
+  readonly over: Promise<Error | undefined>;
+  readonly gone: Promise<unknown>;
   readonly #stdin: Writable;
   readonly #stdout: Readable;
   readonly #writer: LineWriter;
@@ -47,7 +44,7 @@ export class Connection {
   #badLines = 0;
 
   constructor(
-    private readonly child: ContainedProcess,
+    readonly child: ContainedProcess,
     private readonly command: string,
     private readonly stderr: StderrRelay | undefined,
     limits: Limits,
@@ -68,20 +65,40 @@ export class Connection {
         this.#abandon(lineTooLong(command, limits.maxBufferSize));
       },
     );
+    child.on('error', (error) => listener.error(error));
     this.#stdout.on('data', (chunk: Buffer) => reader.push(chunk));
     if (child.stderr) stderr?.connect(child.stderr);
 
     const outputs = [this.#stdout, child.stderr].filter((stream) => stream !== null);
     const drained = Promise.allSettled(outputs.map((stream) => finished(stream, { writable: false })));
     this.over = this.#awaitEnd(drained);
-    this.gone = Promise.all([this.over, child.closed.then(() => settles(drained))]).then(() => stderr?.end());
+    this.gone = Promise.all([this.over, child.closed.then(() => settles(drained))]);
+  }
+
+  get isWritable(): boolean {
+    return this.#stdin.writable;
+  }
+
+  /** Why it ended or is ending, unless it was told to. */
+  get failure(): Error | undefined {
+    return this.#failure;
   }
 
   send(message: JSONRPCMessage): Promise<void> | undefined {
-    if (!this.#stdin.writable) return this.#refuse();
-    const written = this.#writer.write(JSON.stringify(message));
-    this.#handshake.sent(message);
+    if (!this.isWritable) return this.#refuse();
+    const written = this.write(message, JSON.stringify(message), true);
     return written === true ? undefined : written.then((taken) => (taken ? undefined : this.#refuse()));
+  }
+
+  /** As the `LineWriter`'s. */
+  write(message: JSONRPCMessage, text: string, isBounded: boolean): true | Promise<boolean> {
+    const written = this.#writer.write(text, isBounded);
+    this.#handshake.sent(message);
+    return written;
+  }
+
+  close(): void {
+    void this.child.close();
   }
 
   /** Whoever closes the tree (the transport, its scope, a successor under its key) starts by ending stdin. */

@@ -7,6 +7,16 @@ const MAX_QUEUED_MESSAGES = 50_000;
 const SHORT_LINE = 4096;
 const LINE_FEED = 0x0a;
 
+/** Throws if a queue is full. An empty one takes a message of any size. */
+export function checkRoom(queuedBytes: number, queuedMessages: number, bytes: number, maxBytes: number): void {
+  if (queuedBytes === 0 || (queuedBytes + bytes <= maxBytes && queuedMessages < MAX_QUEUED_MESSAGES)) return;
+  throw new ContainedError(
+    'ERR_CONTAINED_BUFFER_LIMIT',
+    `The MCP server is not reading its stdin: ${queuedBytes} bytes are waiting, so this message was not sent. ` +
+      `The limits are maxWriteBufferSize (${maxBytes} bytes) and ${MAX_QUEUED_MESSAGES} messages.`,
+  );
+}
+
 /** Writes lines to a server's stdin, and bounds what waits for a server that does not read. */
 export class LineWriter {
   readonly #waiting = new Set<(written: boolean) => void>();
@@ -16,8 +26,8 @@ export class LineWriter {
     private readonly maxQueuedBytes: number,
   ) {}
 
-  /** Says whether the line was taken, at once or when the server has made room. Throws if the queue is full. */
-  write(line: string): true | Promise<boolean> {
+  /** Says whether the line was taken, at once or when the server has made room. May throw as `checkRoom` does. */
+  write(line: string, isBounded: boolean): true | Promise<boolean> {
     const queued = this.stdin.writableLength;
     if (queued === 0 && line.length < SHORT_LINE) {
       this.stdin.write(`${line}\n`);
@@ -25,14 +35,7 @@ export class LineWriter {
     }
     const bytes = Buffer.allocUnsafe(Buffer.byteLength(line) + 1);
     bytes[bytes.write(line)] = LINE_FEED;
-    // An empty queue takes a message of any size.
-    if (queued > 0 && (queued + bytes.length > this.maxQueuedBytes || this.#waiting.size >= MAX_QUEUED_MESSAGES)) {
-      throw new ContainedError(
-        'ERR_CONTAINED_BUFFER_LIMIT',
-        `The MCP server is not reading its stdin: ${queued} bytes are waiting, so this message was not sent. ` +
-          `The limits are maxWriteBufferSize (${this.maxQueuedBytes} bytes) and ${MAX_QUEUED_MESSAGES} messages.`,
-      );
-    }
+    if (isBounded) checkRoom(queued, this.#waiting.size, bytes.length, this.maxQueuedBytes);
     let settle: ((written: boolean) => void) | undefined;
     const hasRoom = this.stdin.write(bytes, (error) => {
       if (settle && this.#waiting.delete(settle)) settle(!error && !this.stdin.destroyed);

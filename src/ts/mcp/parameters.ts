@@ -5,10 +5,11 @@ import { checkDuration } from '../core/checks.js';
 import type { ContainmentOptions } from '../core/containment.js';
 import { resolveContainment } from '../core/containment.js';
 import { invalidOption } from '../core/errors.js';
+import { resolveSleep, type SleepOptions, type SleepSettings } from '../core/sleep-options.js';
 import type { OwnershipOptions, SpawnContainedOptions } from '../spawn/types.js';
 import { serverEnvironment } from './environment.js';
 
-export interface StdioServerParameters extends ContainmentOptions, OwnershipOptions {
+export interface StdioServerParameters extends ContainmentOptions, OwnershipOptions, SleepOptions {
   command: string;
   args?: string[] | undefined;
   /** Goes on top of `getDefaultEnvironment()`. */
@@ -28,9 +29,11 @@ export interface Limits {
   maxBufferSize: number;
   maxWriteBufferSize: number;
   handshakeTimeoutMs: number;
+  sleep: SleepSettings | undefined;
 }
 
 const MIB = 1024 * 1024;
+export const HANDSHAKE_TIMEOUT_MS = 300_000;
 
 function checkSize(name: string, value: unknown, fallback: number): number {
   if (value === undefined) return fallback;
@@ -45,7 +48,9 @@ export function resolveLimits(server: StdioServerParameters): Limits {
   return {
     maxBufferSize: Math.min(checkSize('maxBufferSize', server.maxBufferSize, 10 * MIB), constants.MAX_STRING_LENGTH),
     maxWriteBufferSize: checkSize('maxWriteBufferSize', server.maxWriteBufferSize, 64 * MIB),
-    handshakeTimeoutMs: checkDuration('handshakeTimeoutMs', server.handshakeTimeoutMs, 300_000),
+    handshakeTimeoutMs: checkDuration('handshakeTimeoutMs', server.handshakeTimeoutMs, HANDSHAKE_TIMEOUT_MS),
+    // A config entry may have these names for a purpose of the harness's own.
+    sleep: resolveSleep(server, ({ message }) => process.emitWarning(`${message}, which spawn-contained ignores.`)),
   };
 }
 

@@ -1,13 +1,15 @@
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ContainedError } from '../core/errors.js';
+import { reserve } from '../spawn/scope.js';
 import { spawnContained } from '../spawn/spawn.js';
 import type { ContainedProcess } from '../spawn/types.js';
-import { Connection, type ConnectionListener } from './connection.js';
+import { Connection, type ConnectionListener, type Link } from './connection.js';
 import { notConnected } from './failures.js';
 import { launchWhenVacant } from './key-queue.js';
 import type { JSONRPCMessage } from './message.js';
 import { type Limits, type StdioServerParameters, spawnOptions } from './parameters.js';
+import { SleepingLink } from './sleeping-link.js';
 import type { StderrRelay } from './stderr-relay.js';
 
 interface SessionListener extends ConnectionListener {
@@ -18,8 +20,9 @@ interface SessionListener extends ConnectionListener {
 export class Session {
   /** False from the moment that the session is asked to close, or is found to be over. */
   open = true;
-  child: ContainedProcess | undefined;
-  #connection: Connection | undefined;
+  /** A command that could not be started. */
+  #failedChild: ContainedProcess | undefined;
+  #link: Link | undefined;
   #ended: Promise<unknown> | undefined;
   #cancelWait: (() => void) | undefined;
   #previous: Promise<void> | undefined;
@@ -31,12 +34,16 @@ export class Session {
     private readonly listener: SessionListener,
   ) {}
 
+  get child(): ContainedProcess | undefined {
+    return this.#link?.child ?? this.#failedChild;
+  }
+
   async start(previous: Session | undefined): Promise<void> {
     try {
       // With nothing to wait for, the pid is there as soon as start() has been called, as with the SDK.
       if (previous || this.server.key !== undefined) await this.#launchAfter(previous);
       else this.#launch();
-      if (!this.#connection) await once(this.child as ContainedProcess, 'spawn');
+      if (!this.#link) await once(this.child as ContainedProcess, 'spawn');
     } catch (error) {
       const cancelled = !this.open;
       this.#endUnstarted();
@@ -46,16 +53,21 @@ export class Session {
   }
 
   send(message: JSONRPCMessage): Promise<void> | undefined {
-    if (!this.#connection) throw notConnected();
-    return this.#connection.send(message);
+    if (!this.#link) throw notConnected();
+    return this.#link.send(message);
+  }
+
+  setProtocolVersion(version: string): void {
+    if (this.#link instanceof SleepingLink) this.#link.setProtocolVersion(version);
   }
 
   async close(): Promise<void> {
     this.open = false;
-    if (!this.child) {
+    if (!this.#link && !this.#failedChild) {
       this.#cancelWait?.();
       this.#endUnstarted();
     }
+    this.#link?.close();
     await Promise.all([this.#previous, this.child?.close()]);
     await this.#ended;
   }
@@ -80,14 +92,27 @@ export class Session {
   }
 
   #launch(): void {
-    const { server, listener } = this;
-    const child = spawnContained(server.command, server.args ?? [], spawnOptions(server));
-    this.child = child;
-    if (child.pid === undefined) return;
-    child.on('error', (error) => listener.error(error));
-    const connection = new Connection(child, server.command, this.stderr, this.limits, listener);
-    this.#connection = connection;
-    const reported = connection.over.then((error) => {
+    const { server, limits, stderr, listener } = this;
+    const spawn = (): ContainedProcess => spawnContained(server.command, server.args ?? [], spawnOptions(server));
+    const connect = (child: ContainedProcess, heard: ConnectionListener): Connection =>
+      new Connection(child, server.command, stderr, limits, heard);
+    const child = spawn();
+    if (child.pid === undefined) {
+      this.#failedChild = child;
+      return;
+    }
+    const reserved = (): (() => void) => reserve(server, () => this.close());
+    const link = limits.sleep
+      ? new SleepingLink(
+          child,
+          limits.sleep,
+          limits.maxWriteBufferSize,
+          { spawn, connect, reserve: reserved },
+          listener,
+        )
+      : connect(child, listener);
+    this.#link = link;
+    const reported = link.over.then((error) => {
       this.open = false;
       try {
         if (error) listener.error(error);
@@ -95,8 +120,9 @@ export class Session {
         listener.close();
       }
     });
+    const gone = link.gone.then(() => stderr?.end());
     // A handler that throws is an uncaught error of its own, and no reason for close() to fail.
-    this.#ended = Promise.all([new Promise((resolve) => reported.finally(() => resolve(undefined))), connection.gone]);
+    this.#ended = Promise.all([new Promise((resolve) => reported.finally(() => resolve(undefined))), gone]);
   }
 
   #endUnstarted(): void {

@@ -13,17 +13,25 @@ export class StderrRelay {
   #tail = Buffer.alloc(0);
   #mayPause = true;
 
+  constructor() {
+    const resume = (): unknown => this.#source?.resume();
+    this.stream.on('drain', resume).on('close', resume);
+  }
+
   get tail(): string {
     return this.#tail.toString().trim();
   }
 
+  /** A session whose server sleeps has one source after another. */
   connect(source: Readable): void {
+    this.#source?.destroy();
     this.#source = source;
+    this.#tail = Buffer.alloc(0);
+    this.#mayPause = true;
     source.on('data', (chunk: Buffer) => {
       this.#tail = Buffer.concat([this.#tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
       this.#forward(chunk);
     });
-    this.stream.on('drain', () => source.resume()).on('close', () => source.resume());
   }
 
   /** Reads on whatever the reader does, so that one that has stalled cannot hide the server's last words. */

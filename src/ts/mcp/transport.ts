@@ -33,7 +33,7 @@ export class ContainedStdioClientTransport {
     if (server.stderr === 'pipe' || server.stderr === 'overlapped') this.relay = new StderrRelay();
   }
 
-  /** The pid of the server's root process; null before `start()` and after the close. */
+  /** The pid of the server's root process; null before `start()`, while the server sleeps, and after the close. */
   get pid(): number | null {
     return this._process?.pid ?? null;
   }
@@ -70,6 +70,11 @@ export class ContainedStdioClientTransport {
   async send(message: JSONRPCMessage, _options?: unknown): Promise<void> {
     if (!this.session) throw notConnected();
     return this.session.send(message);
+  }
+
+  /** Clients call this once they have agreed on a version, which the 2.x client does with a sibling. */
+  setProtocolVersion(version: string): void {
+    this.session?.setProtocolVersion(version);
   }
 
   /** Climbs the ladder, and resolves once the tree is empty and `onclose` has fired. */

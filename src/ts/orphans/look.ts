@@ -21,13 +21,15 @@ export function checkPids(pids: unknown): ReadonlySet<number> | undefined {
 }
 
 function describe(tree: FoundTree, { status, reason, harness }: Verdict): Server {
-  const { top, members, marker } = tree;
+  const { top, members, marker, sleeper } = tree;
+  const label = sleeper?.label || marker?.label;
   return {
     pid: top.pid,
     status,
+    asleep: sleeper !== undefined,
     reason,
-    command: maskedCommand(top.argv) || top.name,
-    label: marker?.label ? maskSecrets(marker.label.slice(0, 256)) : null,
+    command: maskedCommand((sleeper ?? top).argv) || top.name,
+    label: label ? maskSecrets(label.slice(0, 256)) : null,
     harness: harness && { pid: harness.pid, name: harness.name && maskSecrets(harness.name.slice(0, 256)) },
     pids: members.map(({ pid }) => pid),
     rssBytes: sum(members.map(({ rssBytes }) => rssBytes)),
@@ -70,6 +72,7 @@ export function toReport(sightings: Sighting[]): ServerReport {
       servers: servers.length,
       orphaned: orphans.length,
       suspected: servers.filter(({ status }) => status === 'suspected').length,
+      asleep: servers.filter(({ asleep }) => asleep).length,
       rssBytes: sum(servers.map(({ rssBytes }) => rssBytes)),
       orphanedRssBytes: sum(orphans.map(({ rssBytes }) => rssBytes)),
     },

@@ -73,9 +73,24 @@ export function isKeeper({ argv }: ProcessRecord): boolean {
   return argv[0] === 'spawn-contained-keeper' && argv[1] !== 'run';
 }
 
-/** The keeper, the wrapper, or the command line that starts the wrapper. */
-export function isOurs({ name, args }: Program): boolean {
-  return name.startsWith('spawn-contained-keeper') || (name === 'spawn-contained' && args[0] === 'run');
+/** The keeper, the wrapper, its relay, or the command line that starts the wrapper. */
+export function isOurs({ path, name, args }: Program): boolean {
+  if (name.startsWith('spawn-contained-keeper') || baseName(path) === 'spawn-contained-relay.js') return true;
+  return name === 'spawn-contained' && args[0] === 'run';
+}
+
+export interface WrappedCommand {
+  argv: string[];
+  label: string | undefined;
+}
+
+/** What a process runs, if it is a wrapper that uses a relay. */
+export function relayedCommandOf({ argv }: ProcessRecord): WrappedCommand | undefined {
+  if (argv[1] !== 'run' || !baseName(argv[0] ?? '').startsWith('spawn-contained-keeper')) return undefined;
+  const flags = argv.slice(0, argv.indexOf('--'));
+  if (!flags.some((flag) => flag.startsWith('--relay='))) return undefined;
+  const label = flags.findLast((flag) => flag.startsWith('--label='))?.slice('--label='.length);
+  return { argv: argv.slice(flags.length + 1), label };
 }
 
 export function adoptsOrphans({ pid, name }: ProcessRecord): boolean {

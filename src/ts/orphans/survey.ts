@@ -5,7 +5,15 @@ import { helperSign } from './helper-signs.js';
 import { likenessByName, likenessBySource } from './likeness.js';
 import { type OwnerState, ownerState } from './owner.js';
 import { findStdinHolders, isSameStdin, type Peers, readPeers, UNKNOWN_PEERS } from './peers.js';
-import { adoptsOrphans, isLauncher, isOurs, type Program, programOf } from './program.js';
+import {
+  adoptsOrphans,
+  isLauncher,
+  isOurs,
+  type Program,
+  programOf,
+  relayedCommandOf,
+  type WrappedCommand,
+} from './program.js';
 import { Proof } from './proof.js';
 import { olderFirst, ProcessTable } from './table.js';
 
@@ -23,6 +31,8 @@ export interface FoundTree {
   hint?: string;
   /** Who holds a server's stdin, if that cannot be its harness. */
   heir?: ProcessRecord | undefined;
+  /** For a wrapper whose server sleeps: what it will start. */
+  sleeper?: WrappedCommand;
 }
 
 export class Survey {
@@ -110,8 +120,11 @@ export class Survey {
   #possibleLauncherOf(record: ProcessRecord): ProcessRecord | undefined {
     const parent = this.table.parentOf(record);
     if (!parent || parent.pid === 1 || this.#startsMarkedTree(record)) return undefined;
-    const children = this.table.childrenOf(parent).filter(({ name }) => !/^conhost(\.exe)?$/i.test(name));
-    return children.length === 1 && isLauncher(this.programOf(parent)) ? parent : undefined;
+    return this.#countChildren(parent) === 1 && isLauncher(this.programOf(parent)) ? parent : undefined;
+  }
+
+  #countChildren(parent: ProcessRecord): number {
+    return this.table.childrenOf(parent).filter(({ name }) => !/^conhost(\.exe)?$/i.test(name)).length;
   }
 
   #outermostLauncherOf(server: ProcessRecord): ProcessRecord {
@@ -169,6 +182,11 @@ export class Survey {
         const isApart = tree && !isSameStdin(this.peersOf(tree.top), this.peersOf(record)) && !isAbandoned(tree);
         if (!tree || isApart) tree = this.#plant(record);
         tree.server ??= server;
+      }
+      const sleeper = relayedCommandOf(record);
+      if (sleeper && this.#countChildren(record) === 0 && !(tree && isAbandoned(tree))) {
+        if (tree?.top !== record) tree = this.#plant(record);
+        tree.sleeper = sleeper;
       }
       this.#join(record, tree);
     }

@@ -8,6 +8,8 @@ export interface Server {
   /** The top of the tree. */
   pid: number;
   status: ServerStatus;
+  /** Only its wrapper is left, which will start it again. Its status is `'attached'`. */
+  asleep: boolean;
   /** Why it has that status, in words that may change between releases. */
   reason: string;
   /** The top's command line, with what looks like a secret masked. At most 4096 characters. */
@@ -31,7 +33,14 @@ export interface Server {
 
 export interface ServerReport {
   schemaVersion: 1;
-  totals: { servers: number; orphaned: number; suspected: number; rssBytes: number; orphanedRssBytes: number };
+  totals: {
+    servers: number;
+    orphaned: number;
+    suspected: number;
+    asleep: number;
+    rssBytes: number;
+    orphanedRssBytes: number;
+  };
   /** Orphans first, then suspects, each by memory. */
   servers: Server[];
 }

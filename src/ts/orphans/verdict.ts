@@ -9,7 +9,7 @@ export type Verdict = Pick<Server, 'status' | 'reason' | 'harness'>;
 /** The nearest ancestor that is not part of the wrapper, or a launcher of the wrapper. */
 function parentBeyondOurs(survey: Survey, top: ProcessRecord): ProcessRecord | undefined {
   let parent = survey.table.parentOf(top);
-  let isWrapped = false;
+  let isWrapped = isOurs(survey.programOf(top));
   while (parent) {
     const program = survey.programOf(parent);
     isWrapped ||= isOurs(program);
@@ -28,6 +28,7 @@ export function judge(survey: Survey, tree: FoundTree): Verdict {
   if (hasDeadOwner) harness = { pid: marker.owner.pid, name: null };
   const verdict = (status: ServerStatus, reason: string): Verdict => ({ status, reason, harness });
 
+  if (tree.sleeper) return verdict('attached', 'it sleeps until its next request');
   if (marker?.sparesDaemons) {
     return verdict('attached', owner === 'alive' ? 'its owner is alive' : "left running by daemons: 'spare'");
   }

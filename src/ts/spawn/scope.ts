@@ -20,6 +20,14 @@ function treesOf(scope: Scope): Set<ContainedProcess> {
   return trees;
 }
 
+/** What has no tree just now, and may start one: a session whose server sleeps. */
+interface Tenant {
+  key: string | undefined;
+  close(): Promise<void>;
+}
+
+const tenants = new WeakMap<Scope, Set<Tenant>>();
+
 function checkOpen(name: string, scope: unknown): Scope {
   if (!(scope instanceof Scope)) throw invalidOption(name, 'a Scope', scope);
   if (!scope.isClosed) return scope;
@@ -67,7 +75,10 @@ export class Scope {
   }
 
   async #closeAll(): Promise<CloseReport[]> {
-    const reports = await Promise.all([...treesOf(this), ...this.#children].map((member) => member.close()));
+    const [, ...reports] = await Promise.all([
+      Promise.all([...(tenants.get(this) ?? [])].map((tenant) => tenant.close())),
+      ...[...treesOf(this), ...this.#children].map((member) => member.close()),
+    ]);
     if (this.parent) this.parent.#children.delete(this);
     return reports.flat();
   }
@@ -84,8 +95,18 @@ function checkOwner({ scope, key }: OwnershipOptions): Scope | undefined {
 
 /** Closes what runs under a key, and resolves once it is empty. */
 export async function vacate(scope: Scope | undefined, key: string): Promise<void> {
-  const trees = [...treesOf(checkOwner({ scope, key }) ?? defaultScope)];
-  await Promise.all(trees.filter((tree) => tree.key === key).map((tree) => tree.close()));
+  const owner = checkOwner({ scope, key }) ?? defaultScope;
+  const members = [...(tenants.get(owner) ?? []), ...treesOf(owner)];
+  await Promise.all(members.filter((member) => member.key === key).map((member) => member.close()));
+}
+
+/** Has `close` called whenever a tree with this scope and key would be closed, until the result is called. */
+export function reserve({ scope, key }: OwnershipOptions, close: () => Promise<void>): () => void {
+  const owner = scope ?? defaultScope;
+  const tenant = { key, close };
+  const others = tenants.get(owner) ?? new Set();
+  if (scope || key !== undefined) tenants.set(owner, others.add(tenant));
+  return () => void others.delete(tenant);
 }
 
 /** Starts a tree if its scope is open. Once it has started, it replaces what ran under its key. */

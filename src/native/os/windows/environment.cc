@@ -24,9 +24,9 @@ bool same_name(std::wstring_view first, std::wstring_view second) {
 
 Environment::Environment(const std::vector<std::string>& pairs, const std::string& marker) {
   // Of pairs with one name the first stays, so they go in by rank. As in Node, PATH outranks Path.
-  pairs_.push_back(widen(marker));
   for (const std::string& pair : pairs) pairs_.push_back(widen(pair));
-  std::sort(pairs_.begin() + 1, pairs_.end());
+  std::sort(pairs_.begin(), pairs_.end());
+  if (!marker.empty()) pairs_.insert(pairs_.begin(), widen(marker));
   for (const wchar_t* name : kRequired) {
     const std::wstring value = own_variable(name);
     if (!value.empty()) pairs_.push_back(std::wstring(name) + L'=' + value);

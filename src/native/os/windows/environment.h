@@ -9,7 +9,7 @@ namespace contained {
 // A root's environment, in the order that CreateProcessW wants, with one variable for each name whatever its case.
 class Environment {
  public:
-  // Takes NAME=value pairs. `marker` replaces any pair of its name, and what Windows programs cannot do without is
+  // Takes NAME=value pairs. A `marker` replaces any pair of its name, and what Windows programs cannot do without is
   // filled in from our own environment.
   Environment(const std::vector<std::string>& pairs, const std::string& marker);
 

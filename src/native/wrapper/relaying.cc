@@ -1,0 +1,82 @@
+#include "wrapper/relaying.h"
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+
+#include "core/fields.h"
+#include "core/ladder.h"
+
+namespace contained {
+namespace {
+
+// As in src/ts/relay/front.ts. A sleeping wrapper can outlive an upgrade of the relay.
+constexpr const char* kRelayVersion = "1";
+
+std::string encode_list(const char* name, Message fields) {
+  fields.insert(fields.begin(), name);
+  return encode(fields);
+}
+
+// A grace each for the tree and for the harness to read the last output, and time to spare.
+int patience_for(const Containment& containment) {
+  const int64_t graces = (2 * int64_t{containment.stdin_grace_ms}) + containment.term_grace_ms;
+  return static_cast<int>(std::min<int64_t>(graces + (int64_t{2} * kKillDeadlineMs), INT_MAX));
+}
+
+RelayReport run_on_any_node(const SleepOptions& sleep, RelayLaunch launch, RelayRunner& runner) {
+  for (const std::string& node : {sleep.node, std::string("node")}) {
+    if (node.empty() || sleep.relay.empty()) continue;
+    launch.argv = {node, sleep.relay};
+    RelayReport report = runner.run(launch);
+    if (report.ready) return report;
+  }
+  return {};
+}
+
+void complain(const char* text) { std::fprintf(stderr, "spawn-contained: %s\n", text); }
+
+}  // namespace
+
+void RelayReport::read(std::string_view bytes) {
+  unread_ += bytes;
+  while (const auto message = take_message(unread_)) {
+    if (message->front() == "ready") ready = true;
+    if (message->front() == "sleep") state = message->back();
+    if (message->front() == "exit") status = {int_field(*message, 1), int_field(*message, 2)};
+  }
+}
+
+std::optional<ExitStatus> run_relays(const WrapperArguments& arguments, const std::vector<std::string>& env,
+                                     RelayRunner& runner) {
+  RelayLaunch launch;
+  launch.patience_ms = patience_for(arguments.containment);
+  // NODE_OPTIONS and its like are meant for the server.
+  for (const std::string& pair : env) {
+    if (!starts_with(pair, "NODE_")) launch.env.push_back(pair);
+  }
+  Message flags = arguments.flags;
+  flags.push_back("--idle-timeout=" + std::to_string(arguments.sleep.idle_timeout_ms) + "ms");
+  if (arguments.sleep.restarts) flags.emplace_back("--on-server-exit=restart");
+  const std::string call =
+      encode_list("flags", flags) + encode_list("command", arguments.command) + encode_list("env", env);
+
+  for (std::string state;;) {
+    launch.orders = call + encode({"serve", kRelayVersion, state});
+    const RelayReport report = run_on_any_node(arguments.sleep, launch, runner);
+    if (report.status) return report.status;
+    if (report.state) {
+      state = *report.state;
+      if (const auto ending = runner.await_input()) return ending;
+    } else if (!report.ready && state.empty()) {
+      complain("cannot run the relay on Node, so this server is contained, but will neither sleep nor restart");
+      return std::nullopt;
+    } else {
+      complain(report.ready ? "the relay was killed, which ends the server's tree"
+                            : "cannot wake the server, since the relay no longer runs on Node. Start it again");
+      return ExitStatus{kExitWrapperFailed, 0};
+    }
+  }
+}
+
+}  // namespace contained

@@ -1,0 +1,96 @@
+#include "wrapper/windows_relay.h"
+
+#include <array>
+
+#include "core/attempt.h"
+#include "os/windows/descriptors.h"
+#include "os/windows/spawn.h"
+#include "os/windows/thread.h"
+
+namespace contained {
+namespace {
+
+// For a read that is due to return, since the harness has gone.
+constexpr DWORD kLastLookMs = 250;
+
+struct OneWayPipe {
+  Handle reading;
+  Handle writing;
+};
+
+OneWayPipe create_one_way_pipe() {
+  HANDLE reading = nullptr;
+  HANDLE writing = nullptr;
+  if (!CreatePipe(&reading, &writing, nullptr, 0)) throw_last_error("CreatePipe");
+  return {Handle(reading), Handle(writing)};
+}
+
+void read_reports(HANDLE reports, RelayReport& report) {
+  std::array<char, 4096> bytes{};
+  DWORD size = 0;
+  while (ReadFile(reports, bytes.data(), static_cast<DWORD>(bytes.size()), &size, nullptr)) {
+    report.read({bytes.data(), size});
+  }
+}
+
+// A read of no bytes returns once there are some, or no writer is left. The harness may have made stdin overlapped.
+void block_until_readable(HANDLE pipe, HANDLE event) {
+  OVERLAPPED overlapped{};
+  overlapped.hEvent = event;
+  char nothing = 0;
+  DWORD size = 0;
+  if (!ReadFile(pipe, &nothing, 0, &size, &overlapped) && GetLastError() == ERROR_IO_PENDING) {
+    GetOverlappedResult(pipe, &overlapped, &size, TRUE);
+  }
+}
+
+}  // namespace
+
+bool WindowsRelayRunner::wait_for(HANDLE handle) const {
+  std::vector<HANDLE> handles{handle};
+  handles.insert(handles.end(), reasons_.begin(), reasons_.end());
+  const DWORD woken = WaitForMultipleObjects(static_cast<DWORD>(handles.size()), handles.data(), FALSE, INFINITE);
+  if (woken == WAIT_FAILED) throw_last_error("WaitForMultipleObjects");
+  return woken == WAIT_OBJECT_0;
+}
+
+RelayReport WindowsRelayRunner::run(const RelayLaunch& launch) {
+  OneWayPipe orders = create_one_way_pipe();
+  OneWayPipe reports = create_one_way_pipe();
+  SpawnRequest request;
+  request.file = launch.argv.front();
+  request.argv = launch.argv;
+  request.env = launch.env;
+  request.descriptors = own_descriptors();
+  request.descriptors.resize(3);
+  request.descriptors.insert(request.descriptors.end(), {orders.reading.get(), reports.writing.get()});
+  request.share_terminal = containment_.share_terminal;
+
+  RelayReport report;
+  const Job job(containment_.spare_daemons);
+  if (!attempt([&] { spawn_in_job(job, request); })) return report;
+  orders.reading.reset();
+  reports.writing.reset();
+  const Handle reader = start_thread([&] { attempt([&] { read_reports(reports.reading.get(), report); }); });
+  DWORD written = 0;
+  WriteFile(orders.writing.get(), launch.orders.data(), static_cast<DWORD>(launch.orders.size()), &written, nullptr);
+  if (!wait_for(reader.get())) {
+    orders.writing.reset();
+    if (WaitForSingleObject(reader.get(), launch.patience_ms) != WAIT_OBJECT_0) job.terminate();
+    WaitForSingleObject(reader.get(), INFINITE);
+  }
+  return report;
+}
+
+std::optional<ExitStatus> WindowsRelayRunner::await_input() {
+  HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+  const Handle reader =
+      start_thread([input, event = std::shared_ptr<void>(create_event())] { block_until_readable(input, event.get()); });
+  // What came just before a hang-up is served too.
+  const bool stirred = wait_for(reader.get()) || WaitForSingleObject(reader.get(), kLastLookMs) == WAIT_OBJECT_0;
+  DWORD unread = 0;
+  if (stirred && PeekNamedPipe(input, nullptr, 0, nullptr, &unread, nullptr)) return std::nullopt;
+  return ExitStatus{};
+}
+
+}  // namespace contained

@@ -1,0 +1,49 @@
+import { checkChoice, checkDuration } from './checks.js';
+import { type Definition, describeOptions } from './containment.js';
+
+/** When an MCP server's tree ends and starts again within one session. See docs/sleep.md. */
+export interface SleepOptions {
+  /**
+   * Ends the tree after this long without use, and starts it again for the next request. What the server holds in
+   * memory, such as a browser's tabs, is lost. Default 0, which is never.
+   */
+  idleTimeoutMs?: number | undefined;
+  /** With `'restart'`, the session outlives its server, and the next request starts another. Default `'close'`. */
+  onServerExit?: 'close' | 'restart' | undefined;
+}
+
+export interface SleepSettings {
+  idleTimeoutMs: number;
+  onServerExit: 'close' | 'restart';
+}
+
+const DEFINITIONS: Record<keyof SleepOptions, Definition> = {
+  idleTimeoutMs: [
+    'TIME',
+    (name, value) => checkDuration(name, value, 0),
+    'end an unused MCP server, and its state, until needed: 30m',
+  ],
+  onServerExit: [
+    'restart',
+    (name, value) => checkChoice(name, value, ['close', 'restart']),
+    'start an MCP server again after it has died',
+  ],
+};
+
+/** As `SleepOptions` in src/native/core/containment.h. */
+export const SLEEP_OPTIONS = describeOptions(DEFINITIONS);
+
+/** Nothing if neither is on. If `onBadValue` returns, that option has its default. */
+export function resolveSleep(options: SleepOptions, onBadValue?: (error: Error) => void): SleepSettings | undefined {
+  const checked = SLEEP_OPTIONS.map(({ name, check }) => {
+    try {
+      return [name, check(name, Reflect.get(options, name))];
+    } catch (error) {
+      if (!onBadValue) throw error;
+      onBadValue(error as Error);
+      return [name, check(name, undefined)];
+    }
+  });
+  const settings = Object.fromEntries(checked) as SleepSettings;
+  return settings.idleTimeoutMs > 0 || settings.onServerExit === 'restart' ? settings : undefined;
+}

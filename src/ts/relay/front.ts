@@ -1,0 +1,47 @@
+// The relay's two streams to the wrapper: see src/native/wrapper/relaying.h.
+import { writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { encodeMessage, MessageReader } from '../backend/keeper-messages.js';
+
+const ORDERS_FD = 3;
+const REPORTS_FD = 4;
+const VERSION = '1';
+
+export interface Call {
+  flags: string[];
+  command: string[];
+  env: string[];
+  /** What the last relay ended with. Empty for the first. */
+  state: string;
+}
+
+export interface Orders {
+  signal(signal: number): void;
+  close(): void;
+}
+
+export function report(...fields: string[]): void {
+  try {
+    writeFileSync(REPORTS_FD, encodeMessage(fields));
+  } catch {
+    // The wrapper has been killed, which our orders show too.
+  }
+}
+
+export function takeOrders(serve: (call: Call) => Orders): void {
+  const lists: Record<string, string[]> = {};
+  const reader = new MessageReader();
+  let orders: Orders | undefined;
+  const obey = ([name = '', ...fields]: string[]): void => {
+    lists[name] = fields;
+    if (name === 'signal') orders?.signal(Number(fields[0]));
+    if (name !== 'serve') return;
+    if (fields[0] !== VERSION) throw new Error('This relay is of another version than the wrapper that started it.');
+    const { flags = [], command = [], env = [] } = lists;
+    orders = serve({ flags, command, env, state: fields[1] ?? '' });
+  };
+  new Socket({ fd: ORDERS_FD, readable: true, writable: false })
+    .on('data', (chunk: Buffer) => reader.read(chunk).forEach(obey))
+    .on('error', () => {})
+    .on('close', () => orders?.close());
+}

@@ -1,0 +1,29 @@
+import type { Writable } from 'node:stream';
+import type { Line } from '../sleep/line.js';
+
+const LINE_FEED = 0x0a;
+
+/** Writes lines to one stream. */
+export class Outlet {
+  #isMidLine = false;
+
+  constructor(private readonly stream: Writable) {
+    // Its reader has gone, which ends the session by other means.
+    stream.on('error', () => {});
+  }
+
+  get isFull(): boolean {
+    return this.stream.writable && this.stream.writableNeedDrain;
+  }
+
+  write({ value, wire }: Line<Buffer>): void {
+    if (!wire) this.endLine();
+    if (this.stream.writable) this.stream.write(wire ?? `${JSON.stringify(value)}\n`);
+    if (wire) this.#isMidLine = wire.at(-1) !== LINE_FEED;
+  }
+
+  /** So that half a line from a server that died does not spoil the next message. */
+  endLine(): void {
+    if (this.#isMidLine) this.write({ value: undefined, wire: Buffer.of(LINE_FEED) });
+  }
+}

@@ -1,0 +1,192 @@
+import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { SleepSettings } from '../core/sleep-options.js';
+import { handshakeTimedOut } from '../mcp/failures.js';
+import { HANDSHAKE_TIMEOUT_MS } from '../mcp/parameters.js';
+import { settles } from '../mcp/settle.js';
+import type { Cause } from '../sleep/failures.js';
+import type { Line } from '../sleep/line.js';
+import type { Memory } from '../sleep/memory.js';
+import { Sleeper } from '../sleep/sleeper.js';
+import { Timer } from '../sleep/timer.js';
+import { complain, type ExitStatus, statusOfFailedStart, statusOfTree } from './endings.js';
+import { Outlet } from './outlet.js';
+import { type Child, RelayedServer } from './relayed-server.js';
+import { Splitter } from './splitter.js';
+
+/** Stdin is not read while more than this waits for a server to start. */
+const MAX_HELD_BYTES = 1024 * 1024;
+const SUCCESS: ExitStatus = { code: 0, signal: 0 };
+
+export interface Errand {
+  command: string;
+  settings: SleepSettings;
+  stdinGraceMs: number;
+  memory: Memory | undefined;
+  spawn(): Child;
+  /** Each of these ends the process, before it can read another byte. */
+  sleep(memory: Memory): void;
+  exit(status: ExitStatus): void;
+}
+
+async function flushed(stream: NodeJS.WriteStream): Promise<void> {
+  if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
+}
+
+/** Runs a `Sleeper` between this process's stdio and the server's. */
+export class Relay {
+  readonly #sleeper: Sleeper<Buffer>;
+  readonly #timer = new Timer(() => this.#sleeper.timeUp());
+  readonly #client = new Outlet(process.stdout);
+  readonly #splitter: Splitter;
+  #server: RelayedServer | undefined;
+  #stderrPassed: Promise<unknown> | undefined;
+  #status = SUCCESS;
+  #heldBytes = 0;
+  #isOrderedToClose = false;
+  #onClose!: () => void;
+  readonly #closing = new Promise<void>((resolve) => {
+    this.#onClose = resolve;
+  });
+
+  constructor(private readonly errand: Errand) {
+    this.#sleeper = new Sleeper<Buffer>(
+      errand.settings,
+      {
+        toServer: (line) => this.#server?.input.write(line),
+        toClient: (line) => this.#client.write(line),
+        start: () => void this.#serve(),
+        stop: () => {
+          this.#splitter.rewind();
+          this.#server?.stop();
+        },
+        setTimer: (ms) => this.#timer.set(ms),
+        now: () => performance.now(),
+        released: () => {
+          this.#heldBytes = 0;
+          this.#regulate();
+        },
+        over: (cause) => void this.#exit(cause),
+      },
+      errand.memory,
+    );
+    this.#splitter = new Splitter(
+      (line) => this.#fromClient(line),
+      () => this.#sleeper.memory.speaksMcp,
+    );
+    process.stdout.on('drain', () => this.#regulate()).on('close', () => this.#regulate());
+    process.stderr.on('error', () => {}).on('unpipe', (source) => source.resume());
+    process.stdin.on('data', (chunk: Buffer) => {
+      this.#splitter.push(chunk);
+      this.#regulate();
+      void this.#leaveIfAsleep();
+    });
+    process.stdin.on('end', () => this.#close()).on('error', () => this.#close());
+    if (!errand.memory) void this.#serve();
+  }
+
+  signal(signal: number): void {
+    this.#server?.child.kill(signal);
+  }
+
+  /** If stdin has hung up, all that is left in it is read first. */
+  async orderClose(): Promise<void> {
+    this.#isOrderedToClose = true;
+    this.#regulate();
+    await settles(this.#closing);
+    this.#close();
+  }
+
+  #close(): void {
+    this.#splitter.end();
+    this.#sleeper.close();
+    this.#onClose();
+  }
+
+  #fromClient(line: Line<Buffer>): void {
+    if (this.#server?.child.stdin.writable === false) this.#sleeper.leaving();
+    if (this.#sleeper.phase !== 'awake') this.#heldBytes += line.wire?.length ?? 0;
+    this.#sleeper.fromClient(line);
+  }
+
+  /** Backpressure, in both directions. */
+  #regulate(): void {
+    const sleeper = this.#sleeper;
+    const isBehind =
+      sleeper.phase === 'awake'
+        ? this.#server?.input.isFull
+        : this.#client.isFull || (sleeper.heldCount > 0 && this.#heldBytes > MAX_HELD_BYTES);
+    if (sleeper.isClosed || (isBehind && !this.#isOrderedToClose)) process.stdin.pause();
+    else process.stdin.resume();
+    this.#server?.holdBack(this.#client.isFull);
+  }
+
+  /** One tree, from its start until it is empty. */
+  async #serve(): Promise<void> {
+    const sleeper = this.#sleeper;
+    let cause: Cause | undefined;
+    try {
+      const child = this.errand.spawn();
+      if (child.pid === undefined) throw (await once(child, 'error'))[0];
+      cause = await this.#follow(child);
+      if (cause && sleeper.memory.speaksMcp) complain(cause);
+    } catch (error) {
+      // The sleeper is still in the call that starts us.
+      await nextTurn();
+      cause = error as Cause;
+      this.#status = statusOfFailedStart(this.errand.command, cause);
+    }
+    this.#server = undefined;
+    sleeper.ended(cause);
+    if (sleeper.isClosed) return;
+    this.#status = SUCCESS;
+    this.#client.endLine();
+    sleeper.emptied();
+    this.#regulate();
+    void this.#leaveIfAsleep();
+  }
+
+  async #follow(child: Child): Promise<Cause | undefined> {
+    const sleeper = this.#sleeper;
+    const { command } = this.errand;
+    const server = new RelayedServer(child, command, {
+      line: (line) => sleeper.fromServer(line),
+      speaksMcp: () => sleeper.memory.speaksMcp,
+      flowChanged: () => this.#regulate(),
+    });
+    this.#server = server;
+    const deadline = setTimeout(() => {
+      if (sleeper.phase === 'waking') sleeper.fail(handshakeTimedOut(command, HANDSHAKE_TIMEOUT_MS, undefined));
+    }, HANDSHAKE_TIMEOUT_MS);
+    const { report, cause } = await server.ended;
+    clearTimeout(deadline);
+    this.#stderrPassed = Promise.all([this.#stderrPassed, server.stderrPassed]);
+    this.#status = statusOfTree(report);
+    return cause;
+  }
+
+  async #flush(): Promise<void> {
+    await this.#stderrPassed;
+    await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+  }
+
+  #mayLeave(): boolean {
+    return this.#sleeper.phase === 'asleep' && this.#splitter.isEmpty && !this.#isOrderedToClose;
+  }
+
+  async #leaveIfAsleep(): Promise<void> {
+    if (!this.#mayLeave()) return;
+    await this.#flush();
+    // Whatever has come meanwhile brings us here again.
+    const isQuiet = process.stdin.readableLength + process.stdout.writableLength === 0;
+    if (isQuiet && this.#mayLeave()) this.errand.sleep(this.#sleeper.memory);
+  }
+
+  /** The last output waits for its reader, unless the end was asked for. */
+  async #exit(cause: Cause | undefined): Promise<void> {
+    if (cause && this.#sleeper.hasGivenUp) complain(cause);
+    const flushing = this.#flush();
+    await Promise.race([flushing, this.#closing.then(() => settles(flushing, this.errand.stdinGraceMs))]);
+    this.errand.exit(this.#status);
+  }
+}

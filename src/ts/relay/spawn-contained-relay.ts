@@ -1,0 +1,46 @@
+// The program that the wrapper runs while a server that may sleep is awake. `ps` knows it by this file's name.
+import { parseRunFlags } from '../cli/run-flags.js';
+import { resolveContainment, TRACKER_ONLY } from '../core/containment.js';
+import { resolveSleep, type SleepSettings } from '../core/sleep-options.js';
+import { native } from '../native.js';
+import { spawnContained } from '../spawn/spawn.js';
+import { report, takeOrders } from './front.js';
+import { Relay } from './relay.js';
+
+const TRACKER_FLAG = '--tracker-only';
+
+/** On Windows a name may start with '='. */
+function toEnvironment(pairs: string[]): NodeJS.ProcessEnv {
+  return Object.fromEntries(pairs.map((pair) => /^(.[^=]*)=?(.*)$/s.exec(pair)?.slice(1) ?? []));
+}
+
+function leave(...lastWords: string[]): void {
+  report(...lastWords);
+  process.exit(0);
+}
+
+// With shareTerminal we are in the harness's group. The wrapper passes on those that are meant for the server.
+for (const signal of ['SIGINT', 'SIGQUIT', 'SIGHUP']) process.on(signal, () => {});
+
+takeOrders(({ flags, command: [command = '', ...args], env, state }) => {
+  const options = {
+    ...parseRunFlags(flags.filter((flag) => flag !== TRACKER_FLAG)),
+    [TRACKER_ONLY]: flags.includes(TRACKER_FLAG),
+  };
+  const { stdinGraceMs } = resolveContainment(options);
+  // If this Node cannot load the addon, the wrapper can still try another, or do without.
+  native();
+  report('ready');
+  const relay = new Relay({
+    command,
+    settings: resolveSleep(options) as SleepSettings,
+    stdinGraceMs,
+    memory: state ? JSON.parse(state) : undefined,
+    spawn: () => spawnContained(command, args, { ...options, env: toEnvironment(env), stdio: 'pipe' }),
+    sleep: (memory) => leave('sleep', JSON.stringify(memory)),
+    exit: ({ code, signal }) => leave('exit', String(code), String(signal)),
+  });
+  const close = (): void => void relay.orderClose();
+  process.on('SIGTERM', close);
+  return { signal: (signal) => relay.signal(signal), close };
+});

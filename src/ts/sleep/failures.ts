@@ -1,0 +1,26 @@
+import { ContainedError, show } from '../core/errors.js';
+import type { Id, Json, Message } from './line.js';
+
+const INTERNAL_ERROR = -32603;
+
+/** An error's `code`, and for a death its `exitCode` and `signal`. */
+export type Cause = Error & { code?: string; exitCode?: number | null; signal?: string | null };
+
+export function failedReply(id: Id, { message, code, exitCode, signal }: Cause): Message {
+  return { id, error: { code: INTERNAL_ERROR, message, data: { code, exitCode, signal } } };
+}
+
+export function sessionClosed(): Cause {
+  return new ContainedError('ERR_CONTAINED_TRANSPORT_STATE', 'Connection closed before the MCP server answered.');
+}
+
+export function handshakeRefused(error: Json): Cause {
+  const message = `The MCP server was started again, and refused the handshake: ${show(error.message ?? error)}`;
+  return new ContainedError('ERR_CONTAINED_SERVER_EXITED', message);
+}
+
+export function givenUp(deaths: number, cause: Cause): Cause {
+  const message = `Gave up after ${deaths} failures in a row. ${cause.message}`;
+  const error = new ContainedError('ERR_CONTAINED_SERVER_EXITED', message, { cause });
+  return Object.assign(error, { exitCode: cause.exitCode ?? null, signal: cause.signal ?? null });
+}
