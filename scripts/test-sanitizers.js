@@ -16,6 +16,7 @@ const NATIVE = [
   'ways-out',
   'guard/',
   'orphans/find',
+  'sleep/wrapper',
 ];
 const LOAD = 'test/hardening/load';
 const MATRICES = ['direct', 'tracker', 'namespace'].map((mode) => `test/matrix/${mode}`);

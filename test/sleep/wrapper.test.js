@@ -115,6 +115,32 @@ test('a client that does not read holds the server back, and loses nothing', asy
   await done;
 });
 
+test('a server does not sleep while its output waits for the client', async () => {
+  const server = fixture();
+  const wrapper = start(...wrap(server.command.args, quick));
+  wrapper.stdin.write(OPENING);
+  await once(wrapper.stdout, 'readable');
+  const text = `${'x'.repeat(999)}\n`;
+  const say = { jsonrpc: '2.0', id: 2, method: 'say', params: { text, times: 5000 } };
+  const cancel = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 2 } };
+  await until(() => isAlone(wrapper.pid));
+  wrapper.stdin.write(`${JSON.stringify(say)}\n`);
+  await until(() => server.lines(1).some((line) => line.includes('say')));
+  wrapper.stdin.write(`${JSON.stringify(cancel)}\n`);
+  await severalTimeouts();
+  const output = buffer(wrapper.stdout);
+  await until(() => isAlone(wrapper.pid));
+  wrapper.stdin.end();
+  expect(String(await output).split(text)).toHaveLength(5001);
+});
+
+test('a command whose reader has gone is closed', async () => {
+  const wrapper = start(...wrap(script("setInterval(() => console.log('y'), 5)"), quick));
+  await nextLine(wrapper.stdout);
+  wrapper.stdout.destroy();
+  await expect.poll(() => isAlive(wrapper.pid)).toBe(false);
+});
+
 test("the server's variables reach it, and not the relay", async () => {
   const folder = tempDir();
   const preload = join(folder, 'preload.cjs');

@@ -18,6 +18,9 @@ export class ContainedStdioClientTransport {
   /** Lets `@ai-sdk/mcp` try `server/discover` before the older handshake. */
   readonly supportsProtocolVersionDiscovery: boolean = true;
 
+  /** What the client last gave `setProtocolVersion()`. */
+  protocolVersion?: string;
+
   /** @internal The 2.x client builds its version probe's sibling from these. */
   readonly _serverParams: StdioServerParameters;
 
@@ -74,6 +77,7 @@ export class ContainedStdioClientTransport {
 
   /** Clients call this once they have agreed on a version, which the 2.x client does with a sibling. */
   setProtocolVersion(version: string): void {
+    this.protocolVersion = version;
     this.session?.setProtocolVersion(version);
   }
 

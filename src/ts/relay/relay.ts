@@ -36,7 +36,7 @@ async function flushed(stream: NodeJS.WriteStream): Promise<void> {
 /** Runs a `Sleeper` between this process's stdio and the server's. */
 export class Relay {
   readonly #sleeper: Sleeper<Buffer>;
-  readonly #timer = new Timer(() => this.#sleeper.timeUp());
+  readonly #timer = new Timer(() => this.#timeUp());
   readonly #client = new Outlet(process.stdout);
   readonly #splitter: Splitter;
   #server: RelayedServer | undefined;
@@ -74,7 +74,7 @@ export class Relay {
       (line) => this.#fromClient(line),
       () => this.#sleeper.memory.speaksMcp,
     );
-    process.stdout.on('drain', () => this.#regulate()).on('close', () => this.#regulate());
+    process.stdout.on('drain', () => this.#regulate()).on('error', () => this.#close());
     process.stderr.on('error', () => {}).on('unpipe', (source) => source.resume());
     process.stdin.on('data', (chunk: Buffer) => {
       this.#splitter.push(chunk);
@@ -100,7 +100,14 @@ export class Relay {
   #close(): void {
     this.#splitter.end();
     this.#sleeper.close();
+    this.#regulate();
     this.#onClose();
+  }
+
+  /** The ladder would cut the output of a server that a slow client is holding back. */
+  #timeUp(): void {
+    if (this.#client.isFull) this.#timer.set(this.errand.settings.idleTimeoutMs);
+    else this.#sleeper.timeUp();
   }
 
   #fromClient(line: Line<Buffer>): void {
@@ -155,6 +162,7 @@ export class Relay {
       flowChanged: () => this.#regulate(),
     });
     this.#server = server;
+    child.on('error', complain);
     const deadline = setTimeout(() => {
       if (sleeper.phase === 'waking') sleeper.fail(handshakeTimedOut(command, HANDSHAKE_TIMEOUT_MS, undefined));
     }, HANDSHAKE_TIMEOUT_MS);
