@@ -6,7 +6,8 @@
 
 namespace contained {
 
-// A relay is a plain child: it has a keeper for its server, and closes when its orders end, as they do if we are killed.
+// A relay is a plain child: it has a keeper for its server, and closes when its orders end, as they do if we are
+// killed.
 class PosixRelayRunner : public RelayRunner {
  public:
   // `events` already watches the harness, and the signals that are to be passed on.

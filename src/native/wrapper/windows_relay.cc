@@ -84,8 +84,8 @@ RelayReport WindowsRelayRunner::run(const RelayLaunch& launch) {
 
 std::optional<ExitStatus> WindowsRelayRunner::await_input() {
   HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
-  const Handle reader =
-      start_thread([input, event = std::shared_ptr<void>(create_event())] { block_until_readable(input, event.get()); });
+  const Handle reader = start_thread(
+      [input, event = std::shared_ptr<void>(create_event())] { block_until_readable(input, event.get()); });
   // What came just before a hang-up is served too.
   const bool stirred = wait_for(reader.get()) || WaitForSingleObject(reader.get(), kLastLookMs) == WAIT_OBJECT_0;
   DWORD unread = 0;

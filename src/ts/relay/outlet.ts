@@ -6,6 +6,7 @@ const LINE_FEED = 0x0a;
 /** Writes lines to one stream. */
 export class Outlet {
   #isMidLine = false;
+  readonly #whenFlushed: (() => void)[] = [];
 
   constructor(private readonly stream: Writable) {
     // Its reader has gone, which ends the session by other means.
@@ -18,9 +19,22 @@ export class Outlet {
 
   write({ value, wire }: Line<Buffer>): void {
     if (!wire) this.endLine();
-    if (this.stream.writable) this.stream.write(wire ?? `${JSON.stringify(value)}\n`);
+    if (this.stream.writable) this.stream.write(wire ?? `${JSON.stringify(value)}\n`, this.#checkFlushed);
     if (wire) this.#isMidLine = wire.at(-1) !== LINE_FEED;
   }
+
+  /** It writes nothing to find out, since on Windows a reader can take an empty write for the end. */
+  flushed(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#whenFlushed.push(resolve);
+      this.#checkFlushed();
+    });
+  }
+
+  readonly #checkFlushed = (): void => {
+    if (this.stream.writable && this.stream.writableLength > 0) return;
+    for (const resolve of this.#whenFlushed.splice(0)) resolve();
+  };
 
   /** So that half a line from a server that died does not spoil the next message. */
   endLine(): void {

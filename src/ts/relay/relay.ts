@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import { createWriteStream } from 'node:fs';
+import type { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SleepSettings } from '../core/sleep-options.js';
 import { handshakeTimedOut } from '../mcp/failures.js';
@@ -18,6 +20,10 @@ import { Splitter } from './splitter.js';
 const MAX_HELD_BYTES = 1024 * 1024;
 const SUCCESS: ExitStatus = { code: 0, signal: 0 };
 
+/** On Windows a write to `process.stdout` blocks, which would hide a slow client and hold up a close. */
+const stdout: Writable =
+  process.platform === 'win32' ? createWriteStream('', { fd: 1, autoClose: false }) : process.stdout;
+
 export interface Errand {
   command: string;
   settings: SleepSettings;
@@ -29,15 +35,11 @@ export interface Errand {
   exit(status: ExitStatus): void;
 }
 
-async function flushed(stream: NodeJS.WriteStream): Promise<void> {
-  if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
-}
-
 /** Runs a `Sleeper` between this process's stdio and the server's. */
 export class Relay {
   readonly #sleeper: Sleeper<Buffer>;
   readonly #timer = new Timer(() => this.#timeUp());
-  readonly #client = new Outlet(process.stdout);
+  readonly #client = new Outlet(stdout);
   readonly #splitter: Splitter;
   #server: RelayedServer | undefined;
   #stderrPassed: Promise<unknown> | undefined;
@@ -74,7 +76,7 @@ export class Relay {
       (line) => this.#fromClient(line),
       () => this.#sleeper.memory.speaksMcp,
     );
-    process.stdout.on('drain', () => this.#regulate()).on('error', () => this.#close());
+    stdout.on('drain', () => this.#regulate()).on('error', () => this.#close());
     process.stderr.on('error', () => {}).on('unpipe', (source) => source.resume());
     process.stdin.on('data', (chunk: Buffer) => {
       this.#splitter.push(chunk);
@@ -175,7 +177,8 @@ export class Relay {
 
   async #flush(): Promise<void> {
     await this.#stderrPassed;
-    await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+    if (process.stderr.writableLength > 0) await new Promise((resolve) => process.stderr.write('', resolve));
+    await this.#client.flushed();
   }
 
   #mayLeave(): boolean {
@@ -186,7 +189,7 @@ export class Relay {
     if (!this.#mayLeave()) return;
     await this.#flush();
     // Whatever has come meanwhile brings us here again.
-    const isQuiet = process.stdin.readableLength + process.stdout.writableLength === 0;
+    const isQuiet = process.stdin.readableLength + stdout.writableLength === 0;
     if (isQuiet && this.#mayLeave()) this.errand.sleep(this.#sleeper.memory);
   }
 
