@@ -1,22 +1,12 @@
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
-import {
-  childrenOf,
-  idle,
-  isAlive,
-  killAfterTest,
-  nextLine,
-  node,
-  quick,
-  script,
-  start,
-  windows,
-} from '../support/index.js';
-import { fixture, IDLE_MS, INITIALIZE, isAlone, until, WAYS } from './support.js';
+import { idle, isAlive, killAfterTest, nextLine, node, quick, script, start, windows, wine } from '../support/index.js';
+import { descendantsOf, fixture, IDLE_MS, INITIALIZE, isAlone, until, WAYS } from './support.js';
 
 const STUBBORN = { hasHelper: true, ignoresEof: true };
 
-const descendantsOf = (pid) => childrenOf(pid).flatMap((child) => [child.pid, ...descendantsOf(child.pid)]);
+// Wine's server can crash if a job ends while a member is starting.
+const MOMENTS = ['asleep', 'in the handshake of a wake', ...(wine ? [] : ['starting to wake'])];
 
 /** A harness that shakes hands, prints its transport's pid, and sends a request for each line of its stdin. */
 async function startHarness(way, server) {
@@ -36,7 +26,7 @@ async function startHarness(way, server) {
 }
 
 describe.each(WAYS)('a harness with the %s leaves nothing, and spares a bystander, when it is killed', (way) => {
-  test.each(['asleep', 'starting to wake', 'in the handshake of a wake'])('while its server is %s', async (moment) => {
+  test.each(MOMENTS)('while its server is %s', async (moment) => {
     const bystander = start(node, script(idle));
     const server = fixture(STUBBORN);
     const { harness, pid } = await startHarness(way, server);

@@ -8,9 +8,9 @@ import { StdioClientTransport as Stock } from '@modelcontextprotocol/sdk/client/
 import { containCommand } from 'spawn-contained';
 import { ContainedStdioClientTransport } from 'spawn-contained/mcp';
 import { describe, test } from 'vitest';
-import { childrenOf, isAlive, node, windows } from '../support/index.js';
+import { isAlive, node, windows } from '../support/index.js';
 import { diagonals, perTier } from '../support/tier.js';
-import { IDLE_MS, isAlone, until, WAYS } from './support.js';
+import { descendantsOf, IDLE_MS, isAlone, until, WAYS } from './support.js';
 
 const identity = { name: 'test', version: '1' };
 const call = { name: 'echo', arguments: { message: 'hello' } };
@@ -45,8 +45,6 @@ const CLIENTS = {
   },
 };
 
-const descendantsOf = (pid) => childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child.pid)]);
-
 const PAIRS = Object.keys(SERVERS).flatMap((server) => WAYS.map((way) => [server, way]));
 const CASES = diagonals(Object.keys(CLIENTS), PAIRS, perTier(1, Infinity, Infinity)).map((pair) => pair.flat());
 const WAKES = perTier(2, 20, 20);
@@ -73,7 +71,7 @@ describe('sleep and wake', { timeout: 1_800_000, concurrent: !windows }, () => {
     const seen = new Set();
     const isAsleep = () => {
       const { pid } = transport;
-      if (pid) for (const member of way === 'transport' ? [{ pid }] : descendantsOf(pid)) seen.add(member.pid);
+      if (pid) for (const member of way === 'transport' ? [pid] : descendantsOf(pid)) seen.add(member);
       return way === 'transport' ? pid === null : isAlone(pid);
     };
     for (let wake = 0; wake < WAKES; wake++) {

@@ -1,6 +1,7 @@
 // What a client and its server see of sleep. docs/sleep.md has the rules.
 import { describe, expect, test } from 'vitest';
-import { idle, isAlive, node, quick, script, start } from '../support/index.js';
+import { idle, isAlive, node, quick, script, start, wine } from '../support/index.js';
+import { atLeast } from '../support/tier.js';
 import { connect, IDLE_MS, INITIALIZE, MODERN, severalTimeouts, until, WAYS } from './support.js';
 
 const SUBSCRIPTION_ID = 'io.modelcontextprotocol/subscriptionId';
@@ -12,7 +13,8 @@ async function listen(client, notifications) {
   return id;
 }
 
-describe.each(WAYS)('through the %s', (way) => {
+// The rules are the same code on every system, and Wine is slow.
+describe.each(wine && !atLeast('long') ? ['wrapper'] : WAYS)('through the %s', (way) => {
   test('an idle tree ends, whole, and a bystander lives', async () => {
     const bystander = start(node, script(idle));
     const plan = { hasHelper: true, ignoresEof: true };

@@ -18,6 +18,8 @@ export const until = (condition) => vi.waitUntil(condition, { timeout: 40_000, i
 /** Long enough for a server that was going to sleep to have been told so. */
 export const severalTimeouts = () => sleep(5 * IDLE_MS);
 
+export const descendantsOf = (pid) => childrenOf(pid).flatMap((child) => [child.pid, ...descendantsOf(child.pid)]);
+
 /** Whether a wrapper has neither a relay nor a server. */
 export const isAlone = (pid) => childrenOf(pid).every(({ name }) => /^conhost/i.test(name));
 

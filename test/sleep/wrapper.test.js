@@ -27,6 +27,7 @@ import {
   trackerOnly,
   windows,
 } from '../support/index.js';
+import { atLeast } from '../support/tier.js';
 import { connect, fixture, IDLE_MS, INITIALIZE, isAlone, severalTimeouts, until } from './support.js';
 
 const SLEEPY = { idleTimeoutMs: IDLE_MS, onServerExit: 'restart' };
@@ -92,6 +93,14 @@ test('lines pass unchanged around a wake, those that do not parse included', asy
   await client.asleep();
 });
 
+test.runIf(atLeast('ci'))('a request that is too long to look into arrives, and keeps its server awake', async () => {
+  const client = await connect('wrapper');
+  await client.asleep();
+  expect((await client.request('measure', { text: 'x'.repeat(2 ** 27) })).result).toEqual({ length: 2 ** 27 });
+  await severalTimeouts();
+  expect(client.server.sawEof()).toBe(false);
+});
+
 test('a server that does not read holds the client back, and a hang-up still ends it', async () => {
   const client = await connect('wrapper', { idleTimeoutMs: 60_000, plan: { ignoresEof: true }, ...quick });
   await client.request('stop-reading');
@@ -117,7 +126,7 @@ test('a client that does not read holds the server back, and loses nothing', asy
 
 test('a server does not sleep while its output waits for the client', async () => {
   const server = fixture();
-  const wrapper = start(...wrap(server.command.args, quick));
+  const wrapper = start(...wrap(server.command.args, { stdinGraceMs: 200 }));
   wrapper.stdin.write(OPENING);
   await once(wrapper.stdout, 'readable');
   const text = `${'x'.repeat(999)}\n`;
@@ -125,7 +134,8 @@ test('a server does not sleep while its output waits for the client', async () =
   const cancel = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 2 } };
   await until(() => isAlone(wrapper.pid));
   wrapper.stdin.write(`${JSON.stringify(say)}\n`);
-  await until(() => server.lines(1).some((line) => line.includes('say')));
+  await until(() => wrapper.stdout.readableLength > 10_000);
+  await severalTimeouts();
   wrapper.stdin.write(`${JSON.stringify(cancel)}\n`);
   await severalTimeouts();
   const output = buffer(wrapper.stdout);

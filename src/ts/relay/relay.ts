@@ -38,7 +38,8 @@ export interface Errand {
 /** Runs a `Sleeper` between this process's stdio and the server's. */
 export class Relay {
   readonly #sleeper: Sleeper<Buffer>;
-  readonly #timer = new Timer(() => this.#timeUp());
+  /** The ladder would cut the output of a server that a slow client is holding back. */
+  readonly #timer = new Timer(() => this.#client.isFull || this.#sleeper.timeUp());
   readonly #client = new Outlet(stdout);
   readonly #splitter: Splitter;
   #server: RelayedServer | undefined;
@@ -76,7 +77,11 @@ export class Relay {
       (line) => this.#fromClient(line),
       () => this.#sleeper.memory.speaksMcp,
     );
-    stdout.on('drain', () => this.#regulate()).on('error', () => this.#close());
+    stdout.on('error', () => this.#close());
+    stdout.on('drain', () => {
+      this.#sleeper.use();
+      this.#regulate();
+    });
     process.stderr.on('error', () => {}).on('unpipe', (source) => source.resume());
     process.stdin.on('data', (chunk: Buffer) => {
       this.#splitter.push(chunk);
@@ -104,12 +109,6 @@ export class Relay {
     this.#sleeper.close();
     this.#regulate();
     this.#onClose();
-  }
-
-  /** The ladder would cut the output of a server that a slow client is holding back. */
-  #timeUp(): void {
-    if (this.#client.isFull) this.#timer.set(this.errand.settings.idleTimeoutMs);
-    else this.#sleeper.timeUp();
   }
 
   #fromClient(line: Line<Buffer>): void {

@@ -120,7 +120,7 @@ export class Sleeper<Wire> {
       const forwarded = this.#questions.toClient(message);
       isChanged ||= forwarded !== message;
       if (isReply(message)) server.isProven = true;
-      if (this.#requests.received(message) || message?.method === CANCELLED) this.#use();
+      if (this.#requests.received(message) || message?.method === CANCELLED) this.use();
       return forwarded;
     });
     this.host.toClient(isChanged ? { value: Array.isArray(value) ? messages : messages[0] } : line);
@@ -129,7 +129,12 @@ export class Sleeper<Wire> {
   /** The client has learnt elsewhere that the server speaks a version without a handshake. */
   assumeMcp(): void {
     this.memory.speaksMcp = true;
-    this.#use();
+    this.use();
+  }
+
+  /** Has the idle time begin again. */
+  use(): void {
+    if (this.settings.idleTimeoutMs > 0) this.host.setTimer(this.settings.idleTimeoutMs);
   }
 
   timeUp(): void {
@@ -199,16 +204,12 @@ export class Sleeper<Wire> {
     this.host.toClient(ownLine(message));
   }
 
-  #use(): void {
-    if (this.settings.idleTimeoutMs > 0) this.host.setTimer(this.settings.idleTimeoutMs);
-  }
-
   #pass(line: Line<Wire>): void {
     this.host.toServer(line);
     if (line.isOversized) this.#server.mayBeAsked = true;
     for (const message of messagesIn(line)) {
       if (isReply(message)) this.#questions.toServer(message);
-      if (this.#requests.sent(message)) this.#use();
+      if (this.#requests.sent(message)) this.use();
     }
   }
 
@@ -216,7 +217,7 @@ export class Sleeper<Wire> {
     const isUse = !this.#questions.isPing(reply.id);
     const value = this.#questions.toServer(reply);
     if (!value || (this.#phase !== 'awake' && this.#phase !== 'waking')) return;
-    if (isUse) this.#use();
+    if (isUse) this.use();
     this.host.toServer(value === reply ? line : { value });
   }
 
@@ -234,7 +235,7 @@ export class Sleeper<Wire> {
       if (Array.isArray(this.#held[index]?.value)) return false;
       if (index !== -1) this.#held.splice(index, 1);
       if (this.#held.length === 0) this.host.released();
-      this.#use();
+      this.use();
     } else if (!NEEDS_NO_SERVER.includes(message?.method)) {
       return false;
     }
@@ -271,7 +272,7 @@ export class Sleeper<Wire> {
     this.#server.replay?.restore();
     for (const line of this.#held.splice(0)) this.#pass(line);
     this.host.released();
-    this.#use();
+    this.use();
   }
 
   #stop(): void {
