@@ -21,7 +21,7 @@ const DEFINITIONS: Record<keyof SleepOptions, Definition> = {
   idleTimeoutMs: [
     'TIME',
     (name, value) => checkDuration(name, value, 0),
-    'end an unused MCP server, and its state, until needed: 30m',
+    'let an unused MCP server sleep, losing its state: 30m',
   ],
   onServerExit: [
     'restart',
