@@ -28,11 +28,12 @@ test('--json has the documented fields', async () => {
   const [number, string] = [expect.any(Number), expect.any(String)];
   expect(JSON.parse((await ps(['--json', '--pid', String(pid)])).stdout)).toEqual({
     schemaVersion: 1,
-    totals: { servers: 1, orphaned: 0, suspected: 0, rssBytes: number, orphanedRssBytes: 0 },
+    totals: { servers: 1, orphaned: 0, suspected: 0, asleep: 0, rssBytes: number, orphanedRssBytes: 0 },
     servers: [
       {
         pid,
         status: 'attached',
+        asleep: false,
         reason: string,
         command: expect.stringContaining('weather-mcp.js'),
         label: null,

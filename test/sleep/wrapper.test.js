@@ -170,8 +170,9 @@ describe('flags', () => {
     wrapper.stdin.write(OPENING);
     await nextLine(wrapper.stdout);
     await until(() => server.living().length === 0);
-    wrapper.stdin.end('{"jsonrpc":"2.0","id":2,"method":"describe"}\n');
+    wrapper.stdin.write('{"jsonrpc":"2.0","id":2,"method":"describe"}\n');
     expect(JSON.parse(await nextLine(wrapper.stdout)).result.pid).toBe(server.pids()[1]);
+    wrapper.stdin.end();
     expect(await once(wrapper, 'exit')).toEqual([0, null]);
   });
 
