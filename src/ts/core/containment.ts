@@ -34,7 +34,7 @@ export type Definition = [value: string, check: Check, help: string];
 
 const grace: Check = (name, value) => checkDuration(name, value, 2000);
 
-function oneOf(...choices: [unknown, unknown]): Check {
+export function oneOf(...choices: [unknown, unknown]): Check {
   return (name, value) => checkChoice(name, value, choices);
 }
 

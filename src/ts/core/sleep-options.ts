@@ -1,5 +1,5 @@
-import { checkChoice, checkDuration } from './checks.js';
-import { type Definition, describeOptions } from './containment.js';
+import { checkDuration } from './checks.js';
+import { type Definition, describeOptions, oneOf } from './containment.js';
 
 /** When an MCP server's tree ends and starts again within one session. See docs/sleep.md. */
 export interface SleepOptions {
@@ -23,11 +23,7 @@ const DEFINITIONS: Record<keyof SleepOptions, Definition> = {
     (name, value) => checkDuration(name, value, 0),
     'let an unused MCP server sleep, losing its state: 30m',
   ],
-  onServerExit: [
-    'restart',
-    (name, value) => checkChoice(name, value, ['close', 'restart']),
-    'start an MCP server again after it has died',
-  ],
+  onServerExit: ['restart', oneOf('close', 'restart'), 'start an MCP server again after it has died'],
 };
 
 /** As `SleepOptions` in src/native/core/containment.h. */

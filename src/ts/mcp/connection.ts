@@ -1,5 +1,4 @@
 import type { Readable, Writable } from 'node:stream';
-import { finished } from 'node:stream/promises';
 import type { ContainedProcess } from '../spawn/types.js';
 import { type Exit, handshakeTimedOut, lineTooLong, notConnected, serverExited } from './failures.js';
 import { Handshake } from './handshake.js';
@@ -7,7 +6,7 @@ import { LineReader } from './line-reader.js';
 import { LineWriter } from './line-writer.js';
 import { type JSONRPCMessage, mayBeMessage, parseMessage } from './message.js';
 import type { Limits } from './parameters.js';
-import { settles } from './settle.js';
+import { outputsEnded, settles } from './settle.js';
 import type { StderrRelay } from './stderr-relay.js';
 
 /** A report costs far more than a line does, so a server that floods stdout would otherwise block the event loop. */
@@ -69,8 +68,7 @@ export class Connection implements Link {
     this.#stdout.on('data', (chunk: Buffer) => reader.push(chunk));
     if (child.stderr) stderr?.connect(child.stderr);
 
-    const outputs = [this.#stdout, child.stderr].filter((stream) => stream !== null);
-    const drained = Promise.allSettled(outputs.map((stream) => finished(stream, { writable: false })));
+    const drained = outputsEnded(child);
     this.over = this.#awaitEnd(drained);
     this.gone = Promise.all([this.over, child.closed.then(() => settles(drained))]);
   }

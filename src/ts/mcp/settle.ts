@@ -1,3 +1,6 @@
+import { finished } from 'node:stream/promises';
+import type { ContainedProcess } from '../spawn/types.js';
+
 /** A server's exit and the end of its pipes come in either order. This is how long one waits for the other. */
 const SETTLE_MS = 250;
 
@@ -10,4 +13,10 @@ export function settles(event: Promise<unknown>, timeoutMs = 0): Promise<boolean
       resolve(true);
     });
   });
+}
+
+/** Resolves once each piped output has ended or failed. */
+export function outputsEnded({ stdout, stderr }: ContainedProcess): Promise<unknown> {
+  const outputs = [stdout, stderr].filter((stream) => stream !== null);
+  return Promise.allSettled(outputs.map((stream) => finished(stream, { writable: false })));
 }

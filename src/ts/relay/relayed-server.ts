@@ -2,7 +2,7 @@ import type { Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type { CloseReport } from '../core/reports.js';
 import { serverExited } from '../mcp/failures.js';
-import { settles } from '../mcp/settle.js';
+import { outputsEnded, settles } from '../mcp/settle.js';
 import { StderrRelay } from '../mcp/stderr-relay.js';
 import type { Cause } from '../sleep/failures.js';
 import type { Line } from '../sleep/line.js';
@@ -45,7 +45,7 @@ export class RelayedServer {
     stderr.connect(child.stderr);
     stderr.stream.pipe(process.stderr);
     this.stderrPassed = finished(stderr.stream);
-    const drained = Promise.allSettled([child.stdout, child.stderr].map((s) => finished(s, { writable: false })));
+    const drained = outputsEnded(child);
 
     const exited = new Promise((resolve) => child.once('exit', resolve));
     const hangUp = async (): Promise<void> => {

@@ -36,7 +36,8 @@ export class ClientRequests {
       if (message.method === 'ping') return false;
       this.#awaitsInput = false;
     } else if (message?.method === CANCELLED) {
-      this.#forget(message.params?.requestId);
+      const id = message.params?.requestId;
+      if (!this.#open.delete(id)) this.#endListen(id);
     } else if (message?.method === 'notifications/initialized') {
       this.#isConfirmed = true;
       if (memory.handshake) memory.handshake.isConfirmed = true;
@@ -48,8 +49,9 @@ export class ClientRequests {
   received(message: Json): boolean {
     if (isReply(message)) {
       const request = this.#open.get(message.id);
-      const wasOpen = this.#forget(message.id);
-      if (!request || request.method === 'ping') return wasOpen && !request;
+      if (!request) return this.#endListen(message.id);
+      this.#open.delete(message.id);
+      if (request.method === 'ping') return false;
       this.#tasks.noteReply(request.method, request.params, message.result, message.error);
       if (message.result !== undefined) this.#learn(request, message.result);
       return true;
@@ -86,10 +88,6 @@ export class ClientRequests {
     this.#tasks.clear();
     this.#awaitsInput = false;
     return open;
-  }
-
-  #forget(id: Id): boolean {
-    return this.#open.delete(id) || this.#endListen(id);
   }
 
   #endListen(id: Id): boolean {

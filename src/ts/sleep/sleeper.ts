@@ -167,18 +167,19 @@ export class Sleeper<Wire> {
     const cause = failure ?? reported;
     this.#phase = 'emptying';
     const failedToWake = replay !== undefined && !isProven;
-    if (this.#isClosing || !(cause || isPutToSleep)) {
+    const mayRestart = failedToWake || (memory.speaksMcp && this.settings.onServerExit === 'restart');
+    if (this.#isClosing || !(cause ? mayRestart : isPutToSleep)) {
       this.#finish(cause);
-    } else if (cause && !failedToWake && !(memory.speaksMcp && this.settings.onServerExit === 'restart')) {
-      this.#finish(cause);
-    } else if (cause && ++memory.deaths >= MOST_DEATHS) {
-      this.#finish(givenUp(memory.deaths, cause));
-    } else {
-      if (!cause) memory.deaths = 0;
-      // With onRootExit: 'keep', the rest of the tree is still there.
-      this.host.stop();
-      this.#letDown(cause, failedToWake && cause && memory.handshake ? this.#takeHeld() : []);
+      return;
     }
+    memory.deaths = cause ? memory.deaths + 1 : 0;
+    if (cause && this.hasGivenUp) {
+      this.#finish(givenUp(memory.deaths, cause));
+      return;
+    }
+    // With onRootExit: 'keep', the rest of the tree is still there.
+    this.host.stop();
+    this.#letDown(cause, failedToWake && cause && memory.handshake ? this.#takeHeld() : []);
   }
 
   emptied(): void {
