@@ -77,7 +77,7 @@ async function memory() {
 }
 
 /** Each is timed until the answer to one call. */
-async function wakes(name, server, bounds) {
+async function wakes(name, server) {
   const transports = { transport: ours(server, 100), wrapper: wrapped(server, 100) };
   const contenders = {
     async cold() {
@@ -101,7 +101,7 @@ async function wakes(name, server, bounds) {
   await Promise.all(Object.values(transports).map((transport) => transport.close()));
   return Object.keys(transports).map((way) => {
     const work = `a wake ${name}, by the ${way}`;
-    return ratio({ work, peer: 'a cold start', ours: medians[way], theirs: medians.cold, atMost: bounds[way] });
+    return ratio({ work, peer: 'a cold start', ours: medians[way], theirs: medians.cold, atMost: 1.2 });
   });
 }
 
@@ -137,9 +137,8 @@ async function messages() {
 export default async function () {
   return [
     ...(await messages()),
-    ...(await wakes('through npx', throughNpx, { transport: 1.2, wrapper: 1.2 })),
-    // Behind the wrapper a wake also starts Node, so the quicker a server starts, the worse its ratio.
-    ...(await wakes('with no launcher', direct, { transport: 1.2 })),
+    ...(await wakes('through npx', throughNpx)),
+    ...(await wakes('with no launcher', direct)),
     ...(await memory()),
   ];
 }
