@@ -16,8 +16,10 @@ await main(() => {
   const target = `${process.platform}-${process.arch}`;
   const folder = join(root, 'prebuilds', target);
   const { addons, keeper } = binariesOf(target);
-  if (addons.some((name) => existsSync(join(folder, name)))) return;
-  mkdirSync(folder, { recursive: true });
-  copyFileSync(join(root, 'build/Release/spawn_contained.node'), join(folder, 'local.node'));
-  copyFileSync(join(root, 'build/Release', keeper), join(folder, keeper));
+  if (!addons.some((name) => existsSync(join(folder, name)))) {
+    mkdirSync(folder, { recursive: true });
+    copyFileSync(join(root, 'build/Release/spawn_contained.node'), join(folder, 'local.node'));
+    copyFileSync(join(root, 'build/Release', keeper), join(folder, keeper));
+  }
+  run(process.execPath, ['scripts/embed.js']);
 });

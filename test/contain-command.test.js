@@ -42,6 +42,9 @@ describe('containCommand()', () => {
     [[{ command: '' }], 'ERR_INVALID_ARG_VALUE'],
     [[{ command: 'a', args: 'b' }], 'ERR_INVALID_ARG_TYPE'],
     [[{ command: 'a' }, { daemons: 'no' }], 'ERR_CONTAINED_INVALID_OPTION'],
+    [[{ command: 'a', shell: 1 }], 'ERR_INVALID_ARG_TYPE'],
+    [[{ command: 'a' }, { onStdinEnd: 'wait' }], 'ERR_CONTAINED_INVALID_OPTION'],
+    [[{ command: 'a' }, { onStdinEnd: 'ignore', idleTimeoutMs: 1 }], 'ERR_CONTAINED_INVALID_OPTION'],
     [[{ command: 'a' }, { scope: new Scope() }], 'ERR_CONTAINED_UNSUPPORTED_OPTION'],
   ])('refuses %o', (call, code) => {
     expect(thrownBy(() => containCommand(...call)).code).toBe(code);

@@ -23,17 +23,6 @@ test.each([
   if (!windows) expect(childrenOf(process.pid)).toEqual([]);
 });
 
-test.each([
-  [{ detached: true }, "daemons: 'spare'"],
-  [{ stdio: ['pipe', 'pipe', 'pipe', 'ipc'] }, 'containCommand()'],
-  [{ stdio: 'ipc' }, 'containCommand()'],
-])('%o names its alternative', (options, alternative) => {
-  expect(thrownBy(() => spawnContained(node, options))).toMatchObject({
-    code: 'ERR_CONTAINED_UNSUPPORTED_OPTION',
-    message: expect.stringContaining(alternative),
-  });
-});
-
 test.skipIf(linux)('a namespace is refused rather than quietly left out', () => {
   expect(thrownBy(() => spawnContained(node, { isolation: 'namespace' })).code).toBe('ERR_CONTAINED_ISOLATION_REFUSED');
 });

@@ -1,54 +1,15 @@
 // The same calls go through child_process.spawn and spawnContained(), and all that a caller can see must be equal.
-import { ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { spawn } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { getEventListeners, once } from 'node:events';
 import { closeSync, createWriteStream, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { spawnContained } from 'spawn-contained';
 import { describe, expect, test } from 'vitest';
+import { attempt, observe } from './support/differential.js';
 import { idle, linux, nextLine, node, outcome, script, tempDir, windows } from './support/index.js';
-
-function describeError({ name, code, errno, syscall, path, spawnargs, message, cause }) {
-  // Node words its argument errors differently from release to release.
-  return { name, code, errno, syscall, path, spawnargs, cause, message: code.startsWith('ERR_') ? '' : message };
-}
-
-async function observe(spawner, call, act) {
-  let child;
-  try {
-    child = spawner(...call());
-  } catch (error) {
-    return { thrown: describeError(error) };
-  }
-  const state = () => ({ exitCode: child.exitCode, signalCode: child.signalCode, killed: child.killed });
-  const seen = {
-    isChildProcess: child instanceof ChildProcess,
-    pid: typeof child.pid,
-    spawnfile: child.spawnfile,
-    spawnargs: child.spawnargs,
-    connected: child.connected,
-    send: typeof child.send,
-    streams: child.stdio.map((stream) => stream?.writable),
-    aliases: [child.stdin, child.stdout, child.stderr].map((stream, index) => stream === child.stdio[index]),
-    before: state(),
-    events: [],
-    output: child.stdio.map(() => ''),
-  };
-  for (const name of ['spawn', 'exit', 'close']) child.on(name, (...args) => seen.events.push([name, args, state()]));
-  child.on('error', (error) => seen.events.push(['error', describeError(error), state()]));
-  child.stdio.forEach((stream, index) => {
-    if (index === 0) return;
-    stream?.setEncoding('utf8').on('data', (text) => {
-      seen.output[index] += text;
-    });
-  });
-  const closed = new Promise((resolve) => child.on('close', resolve));
-  seen.result = await act?.(child);
-  await closed;
-  await child.closed;
-  return { ...seen, stdinDestroyed: child.stdin?.destroyed, lateKill: child.kill(), after: state() };
-}
 
 async function compare(call, act) {
   const expected = await observe(spawn, call, act);
@@ -62,13 +23,6 @@ const environment = printing("Object.entries(process.env).filter(([name]) => nam
 const whenUp = (act) => async (child) => {
   await nextLine(child.stdout);
   return act(child);
-};
-const attempt = (act) => {
-  try {
-    return act();
-  } catch (error) {
-    return describeError(error);
-  }
 };
 
 describe('running', () => {
@@ -86,6 +40,11 @@ describe('running', () => {
     ['an empty cwd', [node, printing('process.cwd()'), { cwd: '' }]],
     ['null options', [node, script(''), { cwd: null, uid: null, shell: null, timeout: null, stdio: null }]],
     ['detached: false', [node, script(''), { detached: false }]],
+    ['detached: true', [node, script(''), { detached: true }]],
+    [
+      'inherited options',
+      [node, printing('process.cwd()'), Object.create({ shell: 'no-such-shell', cwd: '/no/such' })],
+    ],
     ['a shell', ['echo one&& echo two', { shell: true }]],
     ['a shell with arguments', ['exit', ['3'], { shell: true }]],
     ['null for args', ['exit 4', null, { shell: true }]],
@@ -128,6 +87,30 @@ describe('running', () => {
       whenUp(() => controller.abort('enough')),
     );
     expect(seen.events[1]).toMatchObject(['error', { name: 'AbortError', cause: 'enough' }, { killed: true }]);
+  });
+
+  test('the abort listener goes with the root', async () => {
+    let signal;
+    const call = () => {
+      ({ signal } = new AbortController());
+      return [node, script(''), { signal }];
+    };
+    const count = () => getEventListeners(signal, 'abort').length;
+    const countAt = (child, name) => new Promise((resolve) => child.on(name, () => resolve(count())));
+    const seen = await compare(call, (child) =>
+      Promise.all([count(), countAt(child, 'exit'), countAt(child, 'close')]),
+    );
+    expect(seen.result).toEqual([1, 0, 0]);
+  });
+
+  test.each([spawn, spawnContained])('%o tells the diagnostics channel', async (spawner) => {
+    const told = [];
+    const listener = (message) => told.push(message.process);
+    subscribe('child_process', listener);
+    const child = spawner(node, script(''));
+    unsubscribe('child_process', listener);
+    expect(told.map((one) => one === child)).toEqual([true]);
+    await outcome(child);
   });
 
   test('the pid is the root’s own', async () => {
@@ -227,6 +210,9 @@ describe('failing to start', () => {
       { killSignal: {} },
       { stdio: 'nope' },
       { stdio: 5 },
+      { stdio: 'ipc' },
+      { stdio: ['pipe', 'ipc', 'ipc'] },
+      { serialization: 'xml' },
       { stdio: ['nope'] },
       { stdio: [{}] },
       { stdio: [Buffer.from('x')] },
@@ -290,6 +276,12 @@ describe.skipIf(windows)('on POSIX', () => {
   ])('%s', (_, call) => compare(() => call));
 
   test('a descriptor that is not open', () => compare(() => ['true', { stdio: ['ignore', 'ignore', 'ignore', 900] }]));
+
+  test('the group of a detached root can be signalled', () =>
+    compare(
+      () => ['sh', ['-c', 'sleep 60 & echo up; wait'], { detached: true, shareTerminal: true }],
+      whenUp((child) => process.kill(-child.pid, 'SIGKILL')),
+    ));
 
   test('kill() has arrived before stdin ends', () =>
     compare(

@@ -14,7 +14,7 @@ const RESTART = failure('BINARY_UNUSABLE', /^Another version of spawn-contained 
 
 test('an addon of another version than the JavaScript that loads it is refused', () => {
   const installed = install();
-  const loader = join(installed.folder, 'dist/binaries.js');
+  const loader = join(installed.folder, 'dist/core.js');
   writeFileSync(loader, readFileSync(loader, 'utf8').replace(/(?<=const VERSION = )\d+/, '999'));
   expect(use(installed)).toEqual(RESTART);
 });

@@ -38,6 +38,7 @@ export async function stageProject(folder) {
   run(process.execPath, ['scripts/build-ts.js', join(folder, 'dist')]);
   const binaries = join(folder, 'prebuilds', 'win32-x64');
   await prebuild('win32-x64', binaries);
+  run(process.execPath, ['scripts/embed.js', folder]);
   run(findZig(), [
     'cc',
     '-target',

@@ -1,9 +1,9 @@
 // Finds the addon and the keeper. Nothing here runs on import, so importing the package never throws.
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { dirname, join } from 'node:path';
 import { ContainedError } from './core/errors.js';
+import { findPackage, runsOnNode } from './core/package-folder.js';
 import { makeRunnable } from './core/runnable.js';
 
 const PLATFORMS = ['linux', 'darwin', 'win32'];
@@ -13,30 +13,19 @@ export const RELAY = 'spawn-contained-relay.cjs';
 const BUILD_FROM_SOURCE = 'build it from source as docs/installing.md in the package describes';
 
 /** As in src/native/core/version.h. */
-const VERSION = 5;
+const VERSION = 6;
 
 /** A copied relay finds the addon of its own version, even in the middle of an upgrade. */
-const COPIED_ADDON = `spawn-contained-${VERSION}.node`;
+export const COPIED_ADDON = `spawn-contained-${VERSION}.node`;
 
 let pinnedAddon: string | undefined;
 let addon: { version?: number } | undefined;
 let keeper: { path: string; isCopy: boolean } | undefined;
+let copies: (() => string) | undefined;
 
-/** The package's own folder. Inside a bundle this file's folder is the app's, whose addons must not be taken for ours. */
-function packageFolder(): string {
-  let cause: unknown;
-  try {
-    const folder = dirname(dirname(fileURLToPath(import.meta.url)));
-    if (createRequire(import.meta.url)(join(folder, 'package.json')).name === 'spawn-contained') return folder;
-  } catch (error) {
-    cause = error;
-  }
-  throw new ContainedError(
-    'ERR_CONTAINED_BINARY_MISSING',
-    "spawn-contained has been bundled, which leaves its native binaries behind. Mark 'spawn-contained' as external " +
-      'in the bundler, and ship it in node_modules.',
-    { cause },
-  );
+/** For `spawn-contained/embedded`: takes the binaries from a folder with the `wrapperFiles()`, and not from the package. */
+export function useCopies(folder: () => string): void {
+  copies = folder;
 }
 
 /** For the relay, which `wrap` may have copied into `folder`. A search takes milliseconds, so it tries `lastFound` first. */
@@ -55,9 +44,10 @@ function findAddon(): string {
         'use child_process elsewhere.',
     );
   }
-  const folder = packageFolder();
+  if (copies) return join(copies(), COPIED_ADDON);
+  const { folder } = findPackage();
   try {
-    return createRequire(import.meta.url)('node-gyp-build').path(folder);
+    return createRequire(join(folder, 'package.json'))('node-gyp-build').path(folder);
   } catch (cause) {
     const problem = `spawn-contained has no addon for ${platform}-${arch} in ${folder}.`;
     throw PREBUILT_ARCHITECTURES.includes(arch)
@@ -105,7 +95,7 @@ function remedy(loadFailure: string): string {
 
 function requireAddon(file: string): { version?: number } {
   try {
-    return createRequire(import.meta.url)(file);
+    return createRequire(file)(file);
   } catch (cause) {
     const { message } = cause as Error;
     throw new ContainedError(
@@ -120,8 +110,12 @@ function requireAddon(file: string): { version?: number } {
 
 export function loadAddon(): unknown {
   addon ??= requireAddon(onDisk(findAddon()));
-  if (addon.version !== VERSION) throw replacedPackage();
-  return addon;
+  if (addon.version === VERSION) return addon;
+  if (pinnedAddon || copies || !findPackage().isBesideBundle) throw replacedPackage();
+  throw new ContainedError(
+    'ERR_CONTAINED_BINARY_UNUSABLE',
+    `${findPackage().folder} is another version than the one in this bundle. Install that one, or bundle again.`,
+  );
 }
 
 /** The absolute path of the executable that is both keeper and wrapper. */
@@ -130,18 +124,18 @@ export function keeperPath(): string {
   if (!keeper || (keeper.isCopy && !existsSync(keeper.path))) {
     const installed = onDisk(join(dirname(findAddon()), KEEPER));
     const path = makeRunnable(installed);
-    keeper = { path, isCopy: path !== installed };
+    keeper = { path, isCopy: path !== installed || copies !== undefined };
   }
   return keeper.path;
 }
 
 function relayPath(): string {
-  return join(packageFolder(), 'dist', RELAY);
+  return join(copies?.() ?? join(findPackage().folder, 'dist'), RELAY);
 }
 
 /** Any other executable than Node's own would run its app rather than our script. */
 export function nodeFlags(): string[] {
-  return /^node(js)?(\.exe)?$/i.test(basename(process.execPath)) ? [`--node=${process.execPath}`] : [];
+  return runsOnNode() ? [`--node=${process.execPath}`] : [];
 }
 
 /** Tells the wrapper where its relay is. */

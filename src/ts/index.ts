@@ -1,4 +1,5 @@
 export { type Capabilities, type Capability, capabilities } from './backend/capabilities.js';
+export type { StdinOptions } from './core/command-options.js';
 export type { ContainmentOptions } from './core/containment.js';
 export { ContainedError, type ContainedErrorCode } from './core/errors.js';
 export type { CloseReport, Guarantee, ProcessInfo } from './core/reports.js';

@@ -32,8 +32,14 @@ test.each([
   expect(await command(...args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
 });
 
-test('a Node that cannot require an ES module, as 18 cannot, is named', async () => {
-  const { code, stderr } = await run(node, ['--no-experimental-require-module', cli, 'run', '--', node]);
+test('a Node without getBuiltinModule, such as 18, is named', async () => {
+  const { code, stderr } = await run(node, [
+    '--import=data:text/javascript,delete process.getBuiltinModule',
+    cli,
+    'run',
+    '--',
+    node,
+  ]);
   expect([code, stderr]).toEqual([
     2,
     expect.stringMatching(`^spawn-contained: this needs Node .*20.19.*is ${process.version}`),

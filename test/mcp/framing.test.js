@@ -14,11 +14,12 @@ const TOO_LONG = Symbol('a line over the limit');
 
 function read(bytes, sizes, limit) {
   const lines = [];
-  const reader = new LineReader(
-    limit,
-    (line) => lines.push(line),
-    () => lines.push(TOO_LONG),
-  );
+  let isSkipping = false;
+  const skip = (_, endsLine) => {
+    if (!isSkipping) lines.push(TOO_LONG);
+    isSkipping = !endsLine;
+  };
+  const reader = new LineReader(limit, (line) => lines.push(line), skip);
   for (let start = 0, turn = 0; start < bytes.length; turn++) {
     const end = start + sizes[turn % sizes.length];
     reader.push(bytes.subarray(start, end));

@@ -24,11 +24,10 @@ test('close() returns in the middle of a flood', async () => {
 });
 
 test('maxBufferSize limits one line, not the sum of them', async () => {
-  const { request, tell, closed, errors } = await open([], { maxBufferSize: 1000 });
+  const { request, errors } = await open([], { maxBufferSize: 1000 });
   await request('stdout', { text: `${JSON.stringify(note(900))}\n`.repeat(100) });
   expect(errors).toEqual([]);
-  await tell('echo', note(1000));
-  await closed;
+  expect((await request('echo', note(1000))).error.data.code).toBe('ERR_CONTAINED_BUFFER_LIMIT');
   expect(errors).toMatchObject([{ code: 'ERR_CONTAINED_BUFFER_LIMIT' }]);
 });
 

@@ -32,6 +32,11 @@ describe.for(Object.keys(RUNTIMES))('%s', (name) => {
     await expectContained([...runtime, harness], app);
   });
 
+  test('exec() works, and fork() works or says that it cannot', async () => {
+    const { stdout } = await exec([...runtime, 'stand-ins.mjs'], app, { timeout: 60_000 });
+    expect(JSON.parse(stdout)).toEqual(['a\n', name.startsWith('Node') ? 7 : 'ERR_CONTAINED_UNSUPPORTED_OPTION']);
+  });
+
   test('control: child_process leaks', async () => {
     await expectLeak([...runtime, 'control.mjs'], app);
   });
@@ -40,4 +45,9 @@ describe.for(Object.keys(RUNTIMES))('%s', (name) => {
     const { stdout } = await exec([...runtime, 'session.mjs', process.execPath, server], app, { timeout: 60_000 });
     expect(JSON.parse(stdout)).toEqual({ echoed: true, aliveBefore: true, aliveAfter: false, missing: 'ENOENT' });
   });
+});
+
+test('the differential tests pass on Node 26 too', async () => {
+  const vitest = [...RUNTIMES['Node 26'](), 'node_modules/vitest/vitest.mjs', 'run', '--no-cache'];
+  expect((await exec([...vitest, 'test/spawn.', 'test/child-process/'], root)).stdout).toMatch(/Tests .*\d+ passed/);
 });

@@ -30,7 +30,6 @@ test('passes publint', async () => {
 });
 
 test('has types that resolve', async () => {
-  // require() of an ES module works in every Node that the package supports.
-  const { stdout } = await exec([bin('attw'), tarball, '--ignore-rules', 'cjs-resolves-to-esm']);
+  const { stdout } = await exec([bin('attw'), tarball]);
   expect(stdout).toContain('No problems found');
 });

@@ -45,14 +45,22 @@ describe.each(WAYS)('through the %s', (way) => {
     client.server.plan({ diesAtStart: true });
     const messages = [];
     for (let i = 0; i < 4; i++) messages.push((await client.request('describe')).error.message);
-    expect(messages.map((message) => message.startsWith('Gave up'))).toEqual([false, false, false, true]);
+    expect(messages.map((message) => message.startsWith('Connection closed: Gave up'))).toEqual([
+      false,
+      false,
+      false,
+      true,
+    ]);
     expect(messages[3]).toMatch(/5 failures in a row.*exited with code 3.*API_KEY is not set/s);
     const status = await client.closed;
     if (way === 'wrapper') {
       expect(status).toBe(3);
       expect(client.stderr).toMatch(/API_KEY is not set\n.*spawn-contained: Gave up/s);
     } else {
-      expect(client.errors.at(-1)).toMatchObject({ message: messages[3], exitCode: 3 });
+      expect(client.errors.at(-1)).toMatchObject({
+        message: messages[3].replace('Connection closed: ', ''),
+        exitCode: 3,
+      });
       await expect(client.request('describe')).rejects.toThrow(/^Not connected: Gave up/);
     }
   });

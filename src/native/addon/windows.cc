@@ -121,6 +121,11 @@ Napi::Value js_reference_tree(const Napi::CallbackInfo& info) {
   return info.Env().Undefined();
 }
 
+Napi::Value js_close_tree(const Napi::CallbackInfo& info) {
+  held(info).close(info[1].As<Napi::Boolean>());
+  return info.Env().Undefined();
+}
+
 Napi::Value js_drop_pipe(const Napi::CallbackInfo& info) {
   held(info).drop_pipe(info[1].As<Napi::Number>().Uint32Value());
   return info.Env().Undefined();
@@ -142,7 +147,7 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "dropPipe", js_drop_pipe);
   export_function(exports, "noteOutput", js_call<&HeldTree::note_output>);
   export_function(exports, "readTree", js_read_tree);
-  export_function(exports, "closeTree", js_call<&HeldTree::close>);
+  export_function(exports, "closeTree", js_close_tree);
   export_function(exports, "signalRoot", js_signal_root);
   export_function(exports, "listMembers", js_list_members);
   export_function(exports, "referenceTree", js_reference_tree);

@@ -42,10 +42,10 @@ void HeldTree::start(const SpawnRequest& request, const Containment& containment
   wait_for({tree_.emplace(request, containment, [this] { return is_output_waiting(); }).root(), INFINITE});
 }
 
-void HeldTree::close() {
+void HeldTree::close(bool at_once) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (is_over_ || !tree_) return;
-  tree_->close();
+  at_once ? tree_->kill() : tree_->close();
   wait_for({tree_->root(), 0});
 }
 

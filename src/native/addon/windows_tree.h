@@ -34,7 +34,7 @@ class HeldTree {
   void drop_pipe(size_t slot);
 
   void start(const SpawnRequest& request, const Containment& containment);
-  void close();
+  void close(bool at_once);
   void note_output();
   State state();
   // For its root and its job, which never change. Throws once the tree has been released.

@@ -34,6 +34,21 @@ bool SleepOptions::take(std::string_view flag) {
   return name == "--node=" || name == "--relay=";
 }
 
+bool CommandOptions::take(std::string_view flag) {
+  if (flag == "--windows-verbatim-arguments") return verbatim = true;
+  const std::string_view name = flag.substr(0, flag.find('=') + 1);
+  const std::string_view value = flag.substr(name.size());
+  if (name == "--on-stdin-end=") return read_choice(value, "close", "ignore", ignores_stdin_end);
+  if (name == "--argv0=") argv0 = value;
+  return name == "--argv0=";
+}
+
+std::vector<std::string> WrapperArguments::argv() const {
+  std::vector<std::string> words = command;
+  if (!options.argv0.empty()) words.front() = options.argv0;
+  return words;
+}
+
 Containment parse_containment(const std::vector<std::string>& flags) {
   Containment containment;
   for (const std::string& flag : flags) {
@@ -50,7 +65,11 @@ WrapperArguments parse_wrapper_arguments(const std::vector<std::string>& words, 
   auto word = words.begin();
   for (; word != words.end() && starts_with(*word, "-") && *word != "--"; ++word) {
     // The first is a note from `wrap` to `unwrap`.
-    if (*word != "--added-args" && !arguments.sleep.take(*word)) arguments.flags.push_back(*word);
+    if (*word == "--added-args" || arguments.sleep.take(*word)) continue;
+    (arguments.options.take(*word) ? arguments.option_flags : arguments.flags).push_back(*word);
+  }
+  if (arguments.options.ignores_stdin_end && arguments.sleep.needs_relay()) {
+    throw std::invalid_argument("--on-stdin-end=ignore cannot go with sleep or restarts, which are for servers");
   }
   if (word != words.end() && *word == "--") ++word;
   if (word == words.end()) throw std::invalid_argument("usage: run [options] [--] command [args...]");
@@ -58,6 +77,15 @@ WrapperArguments parse_wrapper_arguments(const std::vector<std::string>& words, 
   arguments.containment = parse_containment(arguments.flags);
   arguments.command.assign(word, words.end());
   return arguments;
+}
+
+std::string explain_missing_command(std::string_view file) {
+  if (starts_with(file, "~")) return "Only a shell expands ~. Write the path in full";
+  if (file.find(' ') != std::string_view::npos) {
+    return "No program has that whole name. If it holds arguments, give each a string of its own";
+  }
+  if (file.find_first_of("/\\") != std::string_view::npos) return "There is no such file. Check the path";
+  return "It is not on the PATH that it was given. Install it, write its path in full, or set PATH in its env";
 }
 
 std::string printable(std::string_view text) {

@@ -62,12 +62,26 @@ struct SleepOptions {
   bool take(std::string_view flag);
 };
 
+// How the wrapper treats its command. Stored too.
+struct CommandOptions {
+  bool ignores_stdin_end = false;
+  bool verbatim = false;  // Windows does not quote the arguments
+  std::string argv0;
+
+  // As Containment's.
+  bool take(std::string_view flag);
+};
+
 // What follows `run` on the wrapper's command line: flags, an optional "--", then the command.
 struct WrapperArguments {
-  std::vector<std::string> flags;  // those of `containment`
+  std::vector<std::string> flags;         // those of `containment`
+  std::vector<std::string> option_flags;  // those of `options`
   Containment containment;
   SleepOptions sleep;
+  CommandOptions options;
   std::vector<std::string> command;
+
+  std::vector<std::string> argv() const;
 };
 
 // A command whose stdin is a terminal shares it, for Ctrl+C, job control and resizing. Throws std::invalid_argument.
@@ -77,6 +91,9 @@ WrapperArguments parse_wrapper_arguments(const std::vector<std::string>& words, 
 inline constexpr int kExitWrapperFailed = 125;
 inline constexpr int kExitCannotRun = 126;
 inline constexpr int kExitNotFound = 127;
+
+// The likely cause and its remedy, in the words of src/ts/spawn/missing.ts.
+std::string explain_missing_command(std::string_view file);
 
 // Replaces control characters, for a user's text that goes to a terminal.
 std::string printable(std::string_view text);

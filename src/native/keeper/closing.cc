@@ -103,11 +103,14 @@ void Closing::shelter(const Flow& flow, const std::vector<Process>& members) {
 }
 
 void Closing::terminate(const std::set<int>& filters) {
-  hold_.terminate([&](const std::vector<Process>& members) {
+  hold_.signal(SIGTERM, [&](const std::vector<Process>& members) {
     InnerTrees inner = find_inner_trees(members);
     for (const ProcessId& keeper : inner.keepers) inner.pids.erase(keeper.pid);
     inner_keepers_ = std::move(inner.keepers);
     inner.pids.insert(filters.begin(), filters.end());
+    for (const Process& member : members) {
+      if (hold_.was_signalled(member.id.pid)) inner.pids.insert(member.id.pid);
+    }
     return inner.pids;
   });
 }

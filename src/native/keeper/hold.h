@@ -49,9 +49,9 @@ class Hold {
   // Whether members would be lost, or left unreaped, if the keeper went before them.
   virtual bool is_needed_by_survivors() const { return true; }
 
-  // SIGTERM, then SIGCONT, to each member that has not been signalled yet, but for the pids that `exempt` picks.
+  // To each member but for the pids that `exempt` picks. SIGTERM is followed by SIGCONT, and counts as the ladder's.
   using Exempt = std::function<std::set<int>(const std::vector<Process>& members)>;
-  virtual void terminate(const Exempt& exempt) = 0;
+  virtual void signal(int number, const Exempt& exempt) = 0;
 
   // SIGKILL to every member that can be found now. It is repeated until the tree is empty.
   virtual void kill() = 0;
@@ -60,8 +60,6 @@ class Hold {
 
   // True the first time.
   bool note_signalled(int pid) { return signalled_.insert(pid).second; }
-
- protected:
   bool was_signalled(int pid) const { return signalled_.count(pid) > 0; }
 
  private:

@@ -129,6 +129,7 @@ class Keeper {
     if (name == "close") closing_.ask();
     if (name == "abandon") closing_.skip_graces();
     if (name == "members") lifeline_.send(with_processes({"members"}, ids_of(hold_->members())));
+    if (name == "signal-tree") signal_tree(int_field(message, 1));
     if (closing_.root_has_exited()) return;
     if (name == "signal") ::kill(root_.pid, int_field(message, 1));
     // No group but one that the root has led can have its id.
@@ -137,6 +138,11 @@ class Keeper {
       ::kill(root_.pid, SIGTERM);
       ::kill(root_.pid, SIGCONT);
     }
+  }
+
+  void signal_tree(int number) {
+    // Only the last rung catches what is being forked.
+    number == SIGKILL ? closing_.skip_graces() : hold_->signal(number, find_go_betweens);
   }
 
   void report_closed(const std::vector<Process>& survivors) {

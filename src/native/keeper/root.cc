@@ -3,6 +3,7 @@
 #include <grp.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "core/fields.h"
@@ -54,6 +55,12 @@ int exec_command(const Request& request) {
   return denied ? EACCES : code;
 }
 
+bool command_exists(const Request& request) {
+  const std::vector<std::string> paths = find_candidates(request);
+  return std::any_of(paths.begin(), paths.end(),
+                     [](const std::string& path) { return access(path.c_str(), F_OK) == 0; });
+}
+
 void change_user(const Request& request) {
   if (request.uid == -1 && request.gid == -1) return;
   // Drops root's extra groups. Others may not, and as in libuv that is no error.
@@ -75,7 +82,8 @@ void become_root(const Request& request, const Containment& containment, Hold& h
   sigemptyset(&none);
   check("sigprocmask", sigprocmask(SIG_SETMASK, &none, nullptr));
   if (request.task == Request::Task::kProbe) _exit(0);
-  throw SystemError("execve", exec_command(request), Phase::kCommand);
+  const int code = exec_command(request);
+  throw SystemError(code == ENOENT && command_exists(request) ? kInterpreterCall : "execve", code, Phase::kCommand);
 }
 
 }  // namespace

@@ -69,10 +69,14 @@ class TrackedHold : public Hold {
 
   bool is_needed_by_survivors() const override { return false; }
 
-  void terminate(const Exempt& exempt) override {
+  void signal(int number, const Exempt& exempt) override {
     const std::vector<Process> found = members();
     for (const Process& member : without(exempt(found), found)) {
-      if (!was_signalled(member.id.pid) && ask_to_end(member.id)) note_signalled(member.id.pid);
+      if (number != SIGTERM) {
+        signal_process(member.id, number);
+      } else if (ask_to_end(member.id)) {
+        note_signalled(member.id.pid);
+      }
     }
   }
 

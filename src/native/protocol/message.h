@@ -5,6 +5,7 @@
 //   a Request, first and once          started <pid> <start>  |  failed <call> <errno> <phase>
 //   signal <number>                    exit <code> <signal>                              (signal 0: it exited)
 //   signal-group <number>: to the root's group, as a terminal would
+//   signal-tree <number>: to every member
 //   terminate: SIGTERM, unless the root has had it
 //   abandon: skip the graces
 //   members                            members {<pid> <start>}
@@ -26,6 +27,9 @@ using Message = std::vector<std::string>;
 inline constexpr size_t kHeaderBytes = 4;
 // Far above what any kernel accepts as arguments and environment.
 inline constexpr size_t kMaxMessageBytes = size_t{64} << 20;
+
+// The <call> that failed with ENOENT, for a command that exists.
+inline constexpr const char* kInterpreterCall = "execve of an interpreter";
 
 class ProtocolError : public std::runtime_error {
  public:

@@ -54,7 +54,7 @@ Request make_request(const WrapperArguments& arguments, std::optional<ProcessId>
   request.marker =
       create_marker(harness.value_or(request.owner), arguments.containment.spare_daemons, arguments.containment.label);
   request.file = arguments.command.front();
-  request.argv = arguments.command;
+  request.argv = arguments.argv();
   for (char** pair = environ; *pair != nullptr; ++pair) {
     if (!starts_with(*pair, kMarkerPrefix)) request.env.emplace_back(*pair);
   }
@@ -105,6 +105,18 @@ void name_survivors(const Ending& ending) {
   }
 }
 
+int fail_to_run(const std::string& file, const SystemError& failure) {
+  std::string cause = std::strerror(failure.code());
+  if (failure.code() == ENOENT) {
+    cause += " (ENOENT). ";
+    cause += std::string_view(failure.call()) == kInterpreterCall
+                 ? "The file is there, but not the interpreter that it names. Check its #! line, and its line endings"
+                 : explain_missing_command(file);
+  }
+  std::fprintf(stderr, "spawn-contained: cannot run %s: %s\n", printable(file).c_str(), cause.c_str());
+  return failure.code() == ENOENT ? kExitNotFound : kExitCannotRun;
+}
+
 int end_as(ExitStatus status) {
   if (status.signal == 0) return status.code;
   // The root has dumped any core worth having.
@@ -124,7 +136,7 @@ int run_front(const WrapperArguments& arguments) {
   const std::vector<int> descriptors = inherited_descriptors();
   Events events;
   events.watch_signals(block_forwarded_signals());
-  const Request request = make_request(arguments, watch_harness(events));
+  const Request request = make_request(arguments, watch_harness(events, !arguments.options.ignores_stdin_end));
   const bool is_fed = os::read_stream(getpid(), STDIN_FILENO).is_channel();
   if (arguments.sleep.needs_relay() && is_fed) {
     PosixRelayRunner runner(events, arguments.containment.share_terminal);
@@ -138,13 +150,12 @@ int run_front(const WrapperArguments& arguments) {
     keeper = start_keeper(executable, descriptors, request);
   } catch (const SystemError& failure) {
     if (failure.phase() != Phase::kCommand) throw;
-    std::fprintf(stderr, "spawn-contained: cannot run %s: %s\n", printable(request.file).c_str(),
-                 std::strerror(failure.code()));
-    return failure.code() == ENOENT ? kExitNotFound : kExitCannotRun;
+    return fail_to_run(request.file, failure);
   }
-  // We keep stdin to watch it, and stderr to complain.
+  // We keep stderr to complain, and stdin if we watch it.
   for (const int fd : descriptors) {
-    if (fd == STDOUT_FILENO || fd > STDERR_FILENO) close(fd);
+    const bool is_kept = fd == STDERR_FILENO || (fd == STDIN_FILENO && !arguments.options.ignores_stdin_end);
+    if (fd != kNoDescriptor && !is_kept) close(fd);
   }
 
   // A root that shares the terminal has had its own Ctrl+C. Where a program feeds us, it was meant for that program.

@@ -56,6 +56,7 @@ std::optional<ExitStatus> run_relays(const WrapperArguments& arguments, const st
     if (!starts_with(pair, "NODE_")) launch.env.push_back(pair);
   }
   Message flags = arguments.flags;
+  flags.insert(flags.end(), arguments.option_flags.begin(), arguments.option_flags.end());
   flags.push_back("--idle-timeout=" + std::to_string(arguments.sleep.idle_timeout_ms) + "ms");
   if (arguments.sleep.restarts) flags.emplace_back("--on-server-exit=restart");
   const std::string call =

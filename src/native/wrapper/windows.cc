@@ -73,7 +73,7 @@ int run(const WrapperArguments& arguments) {
   // A root that shares the terminal has its own Ctrl+C. Where a program feeds us, it was meant for that program.
   ignores_ctrl_c = containment.share_terminal || is_fed;
   SetConsoleCtrlHandler(on_console_event, TRUE);
-  const HarnessWatch watch;
+  const HarnessWatch watch(!arguments.options.ignores_stdin_end);
   std::vector<HANDLE> reasons = watch.handles();
   reasons.push_back(interrupted);
   if (arguments.sleep.needs_relay() && is_fed) {
@@ -83,7 +83,8 @@ int run(const WrapperArguments& arguments) {
 
   SpawnRequest request;
   request.file = arguments.command.front();
-  request.argv = arguments.command;
+  request.argv = arguments.argv();
+  request.verbatim = arguments.options.verbatim;
   request.env = own_environment();
   request.marker = create_marker(own_process(), containment.spare_daemons, containment.label);
   request.descriptors = own_descriptors();
@@ -96,7 +97,8 @@ int run(const WrapperArguments& arguments) {
     return fail(kExitCannotRun, refusal.what());
   } catch (const SystemError& error) {
     const bool missing = error.code() == ERROR_FILE_NOT_FOUND || error.code() == ERROR_PATH_NOT_FOUND;
-    const std::string cause = missing ? "command not found (ENOENT)" : describe(error);
+    const std::string cause =
+        missing ? "command not found (ENOENT). " + explain_missing_command(request.file) : describe(error);
     return fail(missing ? kExitNotFound : kExitCannotRun, "cannot run " + printable(request.file) + ": " + cause);
   }
   return supervise(*tree, reasons);

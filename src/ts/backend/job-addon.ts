@@ -43,7 +43,8 @@ interface WindowsAddon extends Addon {
   /** Says that output has arrived: see src/native/os/windows/job_tree.h. */
   noteOutput(handle: TreeHandle): void;
   readTree(handle: TreeHandle): TreeState;
-  closeTree(handle: TreeHandle): void;
+  /** `atOnce` skips the grace. */
+  closeTree(handle: TreeHandle, atOnce: boolean): void;
   /** False if the root has gone. */
   signalRoot(handle: TreeHandle, terminate: boolean): boolean;
   listMembers(handle: TreeHandle): ProcessId[];

@@ -1,6 +1,7 @@
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { containmentFlags } from '../core/containment.js';
+import { clearInterval, nextTick, setInterval } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
 import { type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
 import { checkRuntimeTakes } from './job-runtimes.js';
@@ -13,10 +14,11 @@ const NAMED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
 const OUTPUT_POLL_MS = 50;
 
 function start(request: LaunchRequest, marker: string, wake: () => void): StartedTree {
-  const { file, argv, cwd = '', env, stdio, windowsHide: hide = false, windowsVerbatimArguments: verbatim } = request;
+  const { file, argv, cwd = '', env, windowsHide: hide = false, windowsVerbatimArguments: verbatim } = request;
   if (request.uid !== undefined || request.gid !== undefined) {
     throw Object.assign(new Error('Windows has no uid or gid'), { code: 'ENOTSUP', call: 'CreateProcessW' });
   }
+  const stdio = request.stdio.map((slot) => (slot === 'ipc' ? 'overlapped' : slot));
   checkRuntimeTakes(stdio);
   const flags = containmentFlags(request.containment);
   return windowsAddon().startTree({ file, argv, cwd, env, marker, stdio, hide, verbatim, flags }, wake);
@@ -40,17 +42,23 @@ export class JobTree implements Tree {
     private readonly listener: TreeListener,
   ) {
     // Node-API would swallow what a listener throws, so the news is told outside its callback.
-    const { handle, pid, fds } = start(request, marker, () => process.nextTick(() => this.#tellNews()));
+    const { handle, pid, fds } = start(request, marker, () => nextTick(() => this.#tellNews()));
     this.#handle = handle;
     this.pid = pid;
     try {
       for (const [slot, fd] of fds.entries()) {
-        const stream = fd < 0 ? null : new Socket({ fd, readable: slot > 0, writable: true });
+        const isChannel = request.stdio[slot] === 'ipc';
+        if (isChannel) {
+          request.channel?.open(fd);
+          this.#addon.dropPipe(handle, slot);
+        }
+        const stream = fd < 0 || isChannel ? null : new Socket({ fd, readable: slot > 0, writable: true });
         stream?.once('close', () => this.#handle && this.#addon.dropPipe(this.#handle, slot));
         this.streams.push(stream);
       }
     } catch (error) {
       for (const stream of this.streams) stream?.destroy();
+      request.channel?.close();
       this.#release();
       throw error;
     }
@@ -64,8 +72,13 @@ export class JobTree implements Tree {
     return undefined;
   }
 
+  signalAll(signal: number): void {
+    this.signalRoot(signal);
+    if (this.#handle) this.#addon.closeTree(this.#handle, true);
+  }
+
   close(): void {
-    if (this.#handle) this.#addon.closeTree(this.#handle);
+    if (this.#handle) this.#addon.closeTree(this.#handle, false);
   }
 
   async members(): Promise<ProcessId[]> {

@@ -40,7 +40,7 @@ export class KeeperTree implements Tree {
     const { file, argv, env, containment, cwd = '', uid = -1, gid = -1 } = request;
     const start = { flags: containmentFlags(containment), marker, file, argv, env, cwd, uid, gid };
     const slots = request.stdio.map(toSlot);
-    this.#keeper = new Keeper(posix().startKeeper(keeperPath(), start, slots), slots, {
+    this.#keeper = new Keeper(posix().startKeeper(keeperPath(), start, slots), request, {
       message: (fields) => this.#onMessage(fields),
       gone: () => this.#onKeeperGone(),
     });
@@ -52,6 +52,10 @@ export class KeeperTree implements Tree {
 
   signalRoot(signal: number): string | undefined {
     return this.#keeper.signalRoot(signal);
+  }
+
+  signalAll(signal: number): void {
+    this.#keeper.send('signal-tree', String(signal));
   }
 
   close(): void {

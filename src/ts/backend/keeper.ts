@@ -1,7 +1,9 @@
 import { Socket } from 'node:net';
+import { nextTick } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
-import { posix, Slot, type StartedKeeper, type SweepReport } from './keeper-addon.js';
+import { posix, type StartedKeeper, type SweepReport } from './keeper-addon.js';
 import { MessageReader } from './keeper-messages.js';
+import type { LaunchRequest } from './tree.js';
 
 interface KeeperListener {
   message(fields: string[]): void;
@@ -9,16 +11,20 @@ interface KeeperListener {
   gone(): void;
 }
 
-/** Takes over a new keeper's sockets, or ends its tree. */
-function adopt(pid: number, fds: number[], stdinIsPiped: boolean): Socket[] {
-  const sockets: Socket[] = [];
+/** Takes over a new keeper's sockets, or ends its tree. Gives the lifeline, and then the stream of each slot. */
+function adopt({ pid, sockets: fds }: StartedKeeper, { stdio, channel }: LaunchRequest): (Socket | null)[] {
+  const sockets: (Socket | null)[] = [];
+  const take = (readable: boolean): Socket => new Socket({ fd: fds.shift() as number, readable, writable: true });
   try {
-    for (const fd of fds) {
-      sockets.push(new Socket({ fd, readable: !(stdinIsPiped && sockets.length === 1), writable: true }));
+    sockets.push(take(true));
+    for (const [index, slot] of stdio.entries()) {
+      if (slot === 'ipc') channel?.open(fds.shift() as number);
+      sockets.push(slot === 'pipe' || slot === 'overlapped' ? take(index > 0) : null);
     }
   } catch (error) {
     posix().tellKeeper(pid, ['abandon']);
-    for (const socket of sockets) socket.destroy();
+    for (const socket of sockets) socket?.destroy();
+    channel?.close();
     posix().abandonKeeper(pid);
     throw error;
   }
@@ -33,22 +39,22 @@ export class Keeper {
   readonly #pid: number;
   readonly #lifeline: Socket;
 
-  constructor({ pid, root, sockets }: StartedKeeper, slots: number[], listener: KeeperListener) {
-    this.#pid = pid;
-    this.root = root;
-    const [lifeline, ...pipes] = adopt(pid, sockets, slots[0] === Slot.pipe);
+  constructor(started: StartedKeeper, request: LaunchRequest, listener: KeeperListener) {
+    this.#pid = started.pid;
+    this.root = started.root;
+    const [lifeline, ...streams] = adopt(started, request);
     this.#lifeline = lifeline as Socket;
-    this.streams = slots.map((slot) => (slot === Slot.pipe ? (pipes.shift() as Socket) : null));
+    this.streams = streams;
 
     const reader = new MessageReader();
     this.#lifeline.on('data', (chunk: Buffer) => {
       // One tick each, so that a listener of the caller's that throws cannot lose the messages behind it.
-      for (const fields of reader.read(chunk)) process.nextTick(listener.message, fields);
+      for (const fields of reader.read(chunk)) nextTick(listener.message, fields);
     });
     this.#lifeline.on('end', () => this.#lifeline.destroy());
     // ECONNRESET only says that the keeper left without reading our last word.
     this.#lifeline.on('error', () => {});
-    this.#lifeline.on('close', () => process.nextTick(listener.gone));
+    this.#lifeline.on('close', () => nextTick(listener.gone));
   }
 
   reap(): void {
@@ -58,7 +64,7 @@ export class Keeper {
   /** In place of `reap()`, for a keeper that was killed. */
   sweep(done: (report: SweepReport) => void): void {
     // Node-API would swallow what `done` throws.
-    posix().sweepTree(this.#pid, (report) => process.nextTick(done, report));
+    posix().sweepTree(this.#pid, (report) => nextTick(done, report));
   }
 
   send(...fields: string[]): void {

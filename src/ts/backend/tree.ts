@@ -5,7 +5,13 @@ import type { CloseReport, Guarantee } from '../core/reports.js';
 import type { ProcessId } from '../native.js';
 
 /** What the root gets at one descriptor. A number is a descriptor of the harness to share. */
-export type StdioSlot = 'pipe' | 'overlapped' | 'ignore' | number;
+export type StdioSlot = 'pipe' | 'overlapped' | 'ignore' | 'ipc' | number;
+
+/** Takes the harness's end of the 'ipc' slot, in place of a socket. */
+export interface Channel {
+  open(fd: number): void;
+  close(): void;
+}
 
 /** A checked spawn call, with `shell` already applied. */
 export interface LaunchRequest {
@@ -17,6 +23,7 @@ export interface LaunchRequest {
   env: string[];
   /** At least three slots. */
   stdio: StdioSlot[];
+  channel?: Channel | undefined;
   uid: number | undefined;
   gid: number | undefined;
   windowsHide: boolean | undefined;
@@ -42,6 +49,8 @@ export interface Tree {
   readonly streams: (Socket | null)[];
   /** Signals the root, and returns the error code if that failed (`'ESRCH'` once it has gone). */
   signalRoot(signal: number): string | undefined;
+  /** Signals every member, soon. SIGKILL goes on until the tree is empty. */
+  signalAll(signal: number): void;
   /** Starts the ladder; the caller ends stdin. The root's exit does this too, unless `onRootExit` is `'keep'`. */
   close(): void;
   members(): Promise<ProcessId[]>;

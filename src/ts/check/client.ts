@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { LineReader } from '../mcp/line-reader.js';
-import { mayBeMessage } from '../mcp/message.js';
+import { mayBeMessage, withoutInvisibleStart } from '../mcp/message.js';
 
 interface Message {
   id?: unknown;
@@ -27,7 +27,7 @@ const MAX_LINE_BYTES = 10 * 2 ** 20;
 function parse(line: string): Message {
   if (!mayBeMessage(line)) return {};
   try {
-    return JSON.parse(line) ?? {};
+    return JSON.parse(withoutInvisibleStart(line)) ?? {};
   } catch {
     return {}; // Clients skip a line that is not JSON.
   }

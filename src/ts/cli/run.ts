@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { posix } from '../backend/keeper-addon.js';
 import { ContainedError } from '../core/errors.js';
 import { checkMaySpawn } from '../core/permission.js';
-import { ADDED_ARGS, parseRunFlags, type RunOptions, runFlagsHelp, splitRunArgs } from '../core/run-flags.js';
+import { ADDED_ARGS, helpFor, parseRunFlags, RUN_FLAGS, type RunOptions, splitRunArgs } from '../core/run-flags.js';
 import type { NativeError } from '../native.js';
 import { containCommand } from '../spawn/contain-command.js';
 import { environmentPairs } from '../spawn/environment.js';
@@ -13,7 +13,7 @@ export const usage: string = `Usage: spawn-contained run [options] [--] command 
 Runs a command with this one's stdio, and ends its whole tree when stdin hangs
 up, when the harness dies, or when this wrapper is killed.
 
-${runFlagsHelp()}
+${helpFor(RUN_FLAGS)}
 
 Exits as the command did, or with 2 for a bad option, 125 if the command cannot
 be contained, 126 if it cannot run, and 127 if it is not found.`;
@@ -41,7 +41,9 @@ async function runBehind(command: string, args: string[]): Promise<number> {
 export async function main(args: string[]): Promise<number> {
   const { words, options } = parse(args);
   checkMaySpawn();
-  const wrapper = containCommand({ command: words[0] as string, args: words.slice(1) }, options);
+  const { argv0, windowsVerbatimArguments } = options;
+  const command = { command: words[0] as string, args: words.slice(1), argv0, windowsVerbatimArguments };
+  const wrapper = containCommand(command, options);
   if (process.platform === 'win32') return runBehind(wrapper.command, wrapper.args);
   try {
     // Node has taken these out of process.env, in the belief that the IPC channel is meant for it.

@@ -3,7 +3,7 @@ import { plan } from '../configs/change.js';
 import { install, installedWrapper } from '../configs/installation.js';
 import { wrapStep } from '../configs/steps.js';
 import { optionFlags } from '../configs/wrapping.js';
-import { RUN_FLAG_TYPES, runFlagsHelp } from '../core/run-flags.js';
+import { helpFor, SERVER_FLAGS, typesOf } from '../core/run-flags.js';
 import { changeConfigs } from './config-changes.js';
 import { SELECTION_HELP, SELECTION_TYPES, select } from './config-flags.js';
 import { shown } from './config-listing.js';
@@ -17,12 +17,12 @@ wrapper. A project's own file is changed only when it is named.
 ${SELECTION_HELP}
 
 The wrapper's options. An entry keeps those that it has and that are not given:
-${runFlagsHelp()}
+${helpFor(SERVER_FLAGS)}
 
 Exits with 1 if a file or a server had to be skipped.`;
 
 export async function main(args: string[]): Promise<number> {
-  const options = { ...RUN_FLAG_TYPES, ...SELECTION_TYPES, yes: { type: 'boolean' } } as const;
+  const options = { ...typesOf(SERVER_FLAGS), ...SELECTION_TYPES, yes: { type: 'boolean' } } as const;
   const parsed = parseArgs({ args, options, allowPositionals: true });
   const { yes, server: names } = parsed.values;
   const flags = optionFlags(parsed.values);

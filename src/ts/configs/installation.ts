@@ -5,8 +5,8 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isOfLaterCopy, KEEPER, RELAY, wrapperFiles } from '../binaries.js';
 import { ContainedError } from '../core/errors.js';
+import { isRunnable } from '../core/private-copy.js';
 import { removeLeftovers, scratchName, withDraft } from '../core/replace-file.js';
-import { isRunnable } from '../core/runnable.js';
 
 const TRIAL_TIMEOUT_MS = 30_000;
 

@@ -1,6 +1,7 @@
 // The words that stand before a wrapped server's own. They are stored data: see docs/wrap.md.
+
+import { parseArgs } from 'node:util';
 import { resolveContainment } from '../core/containment.js';
-import { util } from '../core/node-util.js';
 import {
   ADDED_ARGS,
   type FlagValues,
@@ -52,7 +53,7 @@ export function wrappingOf(words: string[]): Wrapping | undefined {
 export function valuesOf({ flags, isNative }: Wrapping): FlagValues {
   try {
     const options = { ...RUN_FLAG_TYPES, ...(isNative && NATIVE_FLAG_TYPES) };
-    const { values } = util.parseArgs({ args: flags.filter((flag) => flag !== ADDED_ARGS), options });
+    const { values } = parseArgs({ args: flags.filter((flag) => flag !== ADDED_ARGS), options });
     if (isNative && flags.some((flag) => !flag.startsWith('--'))) throw new Error("its value belongs after an '='");
     optionFlags(values);
     return values;

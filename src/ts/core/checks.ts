@@ -25,9 +25,13 @@ export function checkDuration(name: string, value: unknown, fallback: number): n
   throw invalidOption(name, `a number of milliseconds from 0 to ${MAX_DURATION_MS}`, value);
 }
 
+export function isLabel(value: unknown): value is string {
+  return typeof value === 'string' && value.length <= MAX_LABEL_LENGTH && !value.includes('\0');
+}
+
 export function checkLabel(value: unknown): string {
   if (value === undefined) return '';
-  if (typeof value === 'string' && value.length <= MAX_LABEL_LENGTH && !value.includes('\0')) return value;
+  if (isLabel(value)) return value;
   throw invalidOption('label', `a string of at most ${MAX_LABEL_LENGTH} characters, without NUL`, value);
 }
 

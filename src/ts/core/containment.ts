@@ -99,6 +99,13 @@ export function toFlags(options: Option[], values: object): string[] {
   });
 }
 
+/** Checks each value, and leaves out the defaults. */
+export function changedFlags(options: Option[], values: object): string[] {
+  const isChanged = ({ name, check }: Option): boolean =>
+    check(name, Reflect.get(values, name)) !== check(name, undefined);
+  return toFlags(options.filter(isChanged), values);
+}
+
 export function containmentFlags(containment: Containment): string[] {
   const flags = toFlags(OPTIONS, containment);
   return containment.trackerOnly ? [...flags, '--tracker-only'] : flags;

@@ -1,4 +1,4 @@
-import { util } from './node-util.js';
+import { inspect } from 'node:util';
 
 /** Every `code` that a {@link ContainedError} can carry. */
 export type ContainedErrorCode =
@@ -34,7 +34,7 @@ export class ContainedError extends Error {
 
 /** Quotes a caller's value for a message: short, on one line, with control characters escaped. */
 export function show(value: unknown): string {
-  return util.inspect(value, {
+  return inspect(value, {
     depth: 0,
     maxStringLength: 100,
     maxArrayLength: 10,

@@ -1,9 +1,16 @@
 // The errors that child_process raises, with Node's classes and codes, so that callers' checks keep working.
 import { constants } from 'node:os';
+import { getSystemErrorMap } from 'node:util';
 import { show } from './errors.js';
-import { util } from './node-util.js';
 
-function coded<E extends Error>(error: E, code: string): E & { code: string } {
+export function coded<E extends Error>(error: E, code: string): E & { code: string } {
+  const title = `${error.name} [${code}]`;
+  error.stack = error.stack?.replace(error.name, title);
+  Object.defineProperty(error, 'toString', {
+    value: () => `${title}: ${error.message}`,
+    writable: true,
+    configurable: true,
+  });
   return Object.assign(error, { code });
 }
 
@@ -25,13 +32,14 @@ export function abortError(cause: unknown): Error {
 
 type SystemError = Error & { errno: number; code: string; syscall: string };
 
-export function systemError(code: string, syscall: string): SystemError {
-  const errno = [...util.getSystemErrorMap()].find(([, [name]]) => name === code)?.[0];
+export function systemError(code: string, syscall: string, advice?: string): SystemError {
+  const errno = [...getSystemErrorMap()].find(([, [name]]) => name === code)?.[0];
   const fallback = -(constants.errno[code as keyof typeof constants.errno] ?? 1);
-  return Object.assign(new Error(`${syscall} ${code}`), { errno: errno ?? fallback, code, syscall });
+  const message = advice ? `${syscall} ${code}. ${advice}` : `${syscall} ${code}`;
+  return Object.assign(new Error(message), { errno: errno ?? fallback, code, syscall });
 }
 
 export function accessDenied(): Error {
   const error = new Error('Starting a process is restricted. Use --allow-child-process to permit it.');
-  return Object.assign(coded(error, 'ERR_ACCESS_DENIED'), { permission: 'ChildProcess', resource: '' });
+  return Object.assign(error, { code: 'ERR_ACCESS_DENIED', permission: 'ChildProcess', resource: '' });
 }

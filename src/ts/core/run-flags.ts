@@ -1,24 +1,30 @@
 // The wrapper's command line: flags, an optional `--`, then the command.
-import { type ContainmentOptions, OPTIONS } from './containment.js';
-import { util } from './node-util.js';
+
+import { parseArgs } from 'node:util';
+import { COMMAND_OPTIONS, type CommandOptions } from './command-options.js';
+import { type ContainmentOptions, OPTIONS, type Option } from './containment.js';
 import { numberFlag, timeFlag } from './number-flags.js';
 import { SLEEP_OPTIONS, type SleepOptions } from './sleep-options.js';
 
-export type RunOptions = ContainmentOptions & SleepOptions;
+export type RunOptions = ContainmentOptions & SleepOptions & CommandOptions;
 /** By flag, as `parseArgs` gives them. */
 export type FlagValues = Record<string, unknown>;
 
 /** The wrapper ignores this note from `wrap` to `unwrap`, that the entry had no `args`. */
 export const ADDED_ARGS = '--added-args';
 
-export const RUN_FLAGS = [...SLEEP_OPTIONS, ...OPTIONS];
+/** Those that make sense for an MCP server. */
+export const SERVER_FLAGS = [...SLEEP_OPTIONS, ...OPTIONS];
+export const RUN_FLAGS = [...SERVER_FLAGS, ...COMMAND_OPTIONS];
 
-export const RUN_FLAG_TYPES: Record<string, { type: 'string' | 'boolean' }> = Object.fromEntries(
-  RUN_FLAGS.map(({ flag, value }) => [flag, { type: value ? 'string' : 'boolean' }]),
-);
+export function typesOf(flags: Option[]): Record<string, { type: 'string' | 'boolean' }> {
+  return Object.fromEntries(flags.map(({ flag, value }) => [flag, { type: value ? 'string' : 'boolean' }]));
+}
 
-export function runFlagsHelp(): string {
-  return RUN_FLAGS.map(({ flag, value, help }) => `  --${`${flag} ${value}`.padEnd(24)}${help}`).join('\n');
+export const RUN_FLAG_TYPES = typesOf(RUN_FLAGS);
+
+export function helpFor(flags: Option[]): string {
+  return flags.map(({ flag, value, help }) => `  --${`${flag} ${value}`.padEnd(24)}${help}`).join('\n');
 }
 
 /** Takes what follows `run`. */
@@ -40,5 +46,5 @@ export function toRunOptions(values: FlagValues): RunOptions {
 }
 
 export function parseRunFlags(args: string[]): RunOptions {
-  return toRunOptions(util.parseArgs({ args, options: RUN_FLAG_TYPES }).values);
+  return toRunOptions(parseArgs({ args, options: RUN_FLAG_TYPES }).values);
 }

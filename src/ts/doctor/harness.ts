@@ -5,13 +5,12 @@ import type { ContainmentOptions } from '../core/containment.js';
 import { containCommand } from '../spawn/contain-command.js';
 import { spawnContained } from '../spawn/spawn.js';
 import type { Session, StartSession } from '../testing/index.js';
+import { PING } from './ping.js';
 
 export interface Launch {
   by: 'child_process' | 'spawnContained' | 'wrapper';
   containment?: ContainmentOptions;
 }
-
-export const PING: string = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' })}\n`;
 
 const start: StartSession<Launch> = async (server, { data: { by, containment } }): Promise<Session> => {
   const { command, args } = by === 'wrapper' ? containCommand(server, containment) : server;

@@ -2,7 +2,7 @@
 import { type Finding, TRIALS, type TrialName } from './trials.js';
 
 const [name, timeoutMs] = process.argv.slice(2);
-const finding = await TRIALS[name as TrialName]
+void TRIALS[name as TrialName]
   .run(Number(timeoutMs))
-  .catch((error: Error): Finding => ({ ok: false, detail: error.message }));
-console.log(JSON.stringify(finding));
+  .catch((error: Error): Finding => ({ ok: false, detail: error.message }))
+  .then((finding) => console.log(JSON.stringify(finding)));

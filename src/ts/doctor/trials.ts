@@ -5,7 +5,8 @@ import { fileURLToPath } from 'node:url';
 import type { ContainmentOptions } from '../core/containment.js';
 import { spawnContained } from '../spawn/spawn.js';
 import { hostileServer, type RunHarnessOptions, runHarness } from '../testing/index.js';
-import { type Launch, PING } from './harness.js';
+import type { Launch } from './harness.js';
+import { PING } from './ping.js';
 
 export interface Finding {
   ok: boolean;

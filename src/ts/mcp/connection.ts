@@ -1,16 +1,13 @@
 import type { Readable, Writable } from 'node:stream';
 import type { ContainedProcess } from '../spawn/types.js';
-import { type Exit, handshakeTimedOut, lineTooLong, notConnected, serverExited } from './failures.js';
+import { type Exit, handshakeTimedOut, notConnected, serverExited } from './failures.js';
 import { Handshake } from './handshake.js';
-import { LineReader } from './line-reader.js';
+import { Inbox } from './inbox.js';
 import { LineWriter } from './line-writer.js';
-import { type JSONRPCMessage, mayBeMessage, parseMessage } from './message.js';
+import type { JSONRPCMessage } from './message.js';
 import type { Limits } from './parameters.js';
 import { outputsEnded, settles } from './settle.js';
 import type { StderrRelay } from './stderr-relay.js';
-
-/** A report costs far more than a line does, so a server that floods stdout would otherwise block the event loop. */
-const MAX_BAD_LINES_PER_SECOND = 1000;
 
 export interface ConnectionListener {
   message(message: JSONRPCMessage): void;
@@ -25,6 +22,8 @@ export interface Link {
   readonly over: Promise<Error | undefined>;
   /** Resolves once the tree is empty too, and its output has been read. */
   readonly gone: Promise<unknown>;
+  /** Why it ended or is ending, unless it was told to. */
+  readonly failure: Error | undefined;
   send(message: JSONRPCMessage): Promise<void> | undefined;
   close(): void;
 }
@@ -37,10 +36,9 @@ export class Connection implements Link {
   readonly #stdout: Readable;
   readonly #writer: LineWriter;
   readonly #handshake: Handshake;
+  readonly #inbox: Inbox;
   #failure: Error | undefined;
   #hungUp = false;
-  /** In the current second. */
-  #badLines = 0;
 
   constructor(
     readonly child: ContainedProcess,
@@ -55,17 +53,20 @@ export class Connection implements Link {
     this.#handshake = new Handshake(limits.handshakeTimeoutMs, () => {
       this.#abandon(handshakeTimedOut(command, limits.handshakeTimeoutMs, stderr?.tail));
     });
-    const reader = new LineReader(
-      limits.maxBufferSize,
-      (line) => this.#receive(line),
-      () => {
-        if (this.#stdout.destroyed) return;
-        this.#stdout.destroy();
-        this.#abandon(lineTooLong(command, limits.maxBufferSize));
+    this.#inbox = new Inbox(command, limits.maxBufferSize, {
+      message: (message) => {
+        this.#handshake.received(message);
+        listener.message(message);
       },
-    );
+      error: (error) => listener.error(error),
+      answer: (reply) => this.isWritable && this.write(reply, JSON.stringify(reply), false),
+      fatal: (error) => {
+        this.#stdout.destroy();
+        this.#abandon(error);
+      },
+    });
     child.on('error', (error) => listener.error(error));
-    this.#stdout.on('data', (chunk: Buffer) => reader.push(chunk));
+    this.#stdout.on('data', (chunk: Buffer) => this.#inbox.push(chunk));
     if (child.stderr) stderr?.connect(child.stderr);
 
     const drained = outputsEnded(child);
@@ -77,7 +78,6 @@ export class Connection implements Link {
     return this.#stdin.writable;
   }
 
-  /** Why it ended or is ending, unless it was told to. */
   get failure(): Error | undefined {
     return this.#failure;
   }
@@ -108,27 +108,6 @@ export class Connection implements Link {
     // A broken pipe is usually the first sign of a death, whose report says more.
     if (!this.#toldToStop) await this.over;
     throw notConnected(this.#failure);
-  }
-
-  #receive(line: string): void {
-    const isFlooded = this.#badLines >= MAX_BAD_LINES_PER_SECOND;
-    if ((isFlooded && !mayBeMessage(line)) || this.#stdout.destroyed) return;
-    let message: JSONRPCMessage | undefined;
-    try {
-      message = parseMessage(line);
-      this.#handshake.received(message);
-      this.listener.message(message);
-    } catch (error) {
-      if (!message) this.#countBadLine();
-      if (message || !isFlooded) this.listener.error(error as Error);
-    }
-  }
-
-  #countBadLine(): void {
-    if (this.#badLines++ > 0) return;
-    setTimeout(() => {
-      this.#badLines = 0;
-    }, 1000).unref();
   }
 
   #abandon(error: Error): void {
@@ -165,6 +144,7 @@ export class Connection implements Link {
     this.#handshake.stop();
     this.#writer.destroy();
     this.#stdout.destroy();
+    this.#inbox.shut();
     if (exit.expected) return undefined;
     this.#failure = serverExited(this.command, exit, this.#hungUp, this.stderr?.tail);
     return clean ? undefined : this.#failure;

@@ -29,11 +29,19 @@ export function handshakeTimedOut(command: string, timeoutMs: number, stderr: st
   );
 }
 
-export function lineTooLong(command: string, maxBufferSize: number): ContainedError {
+export function lineTooLong(command: string, maxBufferSize: number, consequence: string): ContainedError {
   return new ContainedError(
     'ERR_CONTAINED_BUFFER_LIMIT',
     `A message from the MCP server ${show(command)} exceeded maximum size of ${maxBufferSize} bytes, ` +
-      'so it is being closed. Raise maxBufferSize if such messages are expected.',
+      `so ${consequence}. Raise maxBufferSize if such messages are expected.`,
+  );
+}
+
+export function framedWithHeaders(command: string): ContainedError {
+  return new ContainedError(
+    'ERR_CONTAINED_BAD_MESSAGE',
+    `The MCP server ${show(command)} frames its messages with Content-Length headers, as a language server does, so it ` +
+      'is being closed. MCP needs each message on a line of its own: update the server, or change its framing.',
   );
 }
 

@@ -14,21 +14,24 @@ export class LineReader {
   constructor(
     private readonly maxLineBytes: number,
     private readonly onLine: (line: string) => void,
-    /** Called as soon as a line passes the limit. The rest of that line is skipped. */
-    private readonly onTooLong?: () => void,
+    /** Gets a line that passes the limit, piece by piece. The first is longer than the limit. */
+    private readonly onTooLong?: (bytes: Buffer, endsLine: boolean) => void,
   ) {}
+
+  /** What has come since the last line's end. */
+  get rest(): string {
+    return this.#partial.toString('utf8', 0, this.#length);
+  }
 
   push(chunk: Buffer): void {
     for (let start = 0; start < chunk.length; ) {
       const lineFeed = chunk.indexOf(LINE_FEED, start);
       const end = lineFeed === -1 ? chunk.length : lineFeed;
-      if (!this.#skipping && this.#length + end - start > this.maxLineBytes) {
-        this.#skipping = true;
-        this.#forget();
-        this.onTooLong?.();
-      }
-      if (this.#skipping) {
+      if (this.#skipping || this.#length + end - start > this.maxLineBytes) {
+        const bytes = Buffer.concat([this.#partial.subarray(0, this.#length), chunk.subarray(start, end)]);
         this.#skipping = lineFeed === -1;
+        this.#forget();
+        this.onTooLong?.(bytes, !this.#skipping);
       } else if (lineFeed !== -1 && this.#length === 0) {
         this.#deliver(chunk, start, end);
       } else {

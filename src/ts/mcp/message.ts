@@ -10,6 +10,20 @@ export type JSONRPCMessage =
   | { jsonrpc: '2.0'; id: RequestId; result: Fields }
   | { jsonrpc: '2.0'; id?: RequestId | undefined; error: { code: number; message: string; data?: unknown } };
 
+/** A terminal's escape sequences, and characters that print as nothing. The last is what a UTF-16 mark decodes to. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+const INVISIBLE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|\x1b(\(B|[=>78c])|[\s\p{C}\p{DI}\ufffd]/gu;
+
+/** Where the line's object begins, or -1 if anything visible comes first. Shells and consoles put such bytes there. */
+export function startOfJson(line: string): number {
+  const start = line.indexOf('{');
+  return start > 0 && line.slice(0, start).replace(INVISIBLE, '') !== '' ? -1 : start;
+}
+
+export function withoutInvisibleStart(line: string): string {
+  return line.slice(Math.max(startOfJson(line), 0));
+}
+
 function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -36,13 +50,13 @@ function badLine(line: string, options?: ErrorOptions): ContainedError {
 
 /** False for nearly every line that is no message, at a hundredth of the cost of a parse that fails. */
 export function mayBeMessage(line: string): boolean {
-  return line.length > 16 && /^\s*\{/.test(line) && line.trimEnd().endsWith('}') && line.includes('"jsonrpc"');
+  return line.length > 16 && line.trimEnd().endsWith('}') && line.includes('"jsonrpc"') && startOfJson(line) !== -1;
 }
 
 export function parseMessage(line: string): JSONRPCMessage {
   let value: unknown;
   try {
-    value = JSON.parse(line);
+    value = JSON.parse(withoutInvisibleStart(line));
   } catch (cause) {
     throw badLine(line, { cause });
   }

@@ -1,15 +1,17 @@
 import { constants } from 'node:buffer';
 import type { IOType } from 'node:child_process';
 import type { Stream } from 'node:stream';
-import { checkDuration } from '../core/checks.js';
+import { checkDuration, isLabel } from '../core/checks.js';
 import type { ContainmentOptions } from '../core/containment.js';
-import { resolveContainment } from '../core/containment.js';
+import { OPTIONS, resolveContainment, TRACKER_ONLY } from '../core/containment.js';
 import { invalidOption } from '../core/errors.js';
-import { resolveSleep, type SleepOptions, type SleepSettings } from '../core/sleep-options.js';
+import { resolveSleep, SLEEP_OPTIONS, type SleepOptions, type SleepSettings } from '../core/sleep-options.js';
+import { EXPLAINS } from '../spawn/options.js';
+import { Scope } from '../spawn/scope.js';
 import type { OwnershipOptions, SpawnContainedOptions } from '../spawn/types.js';
 import { serverEnvironment } from './environment.js';
 
-export interface StdioServerParameters extends ContainmentOptions, OwnershipOptions, SleepOptions {
+interface Parameters extends ContainmentOptions, OwnershipOptions, SleepOptions {
   command: string;
   args?: string[] | undefined;
   /** Goes on top of `getDefaultEnvironment()`. */
@@ -17,13 +19,23 @@ export interface StdioServerParameters extends ContainmentOptions, OwnershipOpti
   cwd?: string | undefined;
   /** As in `child_process.spawn`. Default `'inherit'`. */
   stderr?: IOType | Stream | number | undefined;
-  /** The longest line that the server may write, in bytes. A longer one closes the transport. Default 10 MiB. */
+  /** The longest line that the server may write, in bytes. A longer one fails its call. Default 10 MiB. */
   maxBufferSize?: number | undefined;
   /** How many bytes may wait for the server to read them before `send()` rejects. Default 64 MiB. */
   maxWriteBufferSize?: number | undefined;
   /** How long a handshake may take before the tree is closed; 0 means for ever. Default 300000. */
   handshakeTimeoutMs?: number | undefined;
 }
+
+/** Mapped, since TypeScript lets no interface stand for a `Record`. */
+export type StdioServerParameters = { [Name in keyof Parameters]: Parameters[Name] };
+
+type Shared = 'scope' | 'key' | 'label';
+
+/** An entry of a config, where null stands for nothing, and a harness may use a common name for a thing of its own. */
+export type ConfigEntry = Pick<Parameters, 'command'> & {
+  [Name in Exclude<keyof Parameters, 'command'>]?: Name extends Shared ? unknown : Parameters[Name] | null;
+};
 
 export interface Limits {
   maxBufferSize: number;
@@ -41,10 +53,30 @@ function checkSize(name: string, value: unknown, fallback: number): number {
   throw invalidOption(name, 'a number of bytes, at least 1', value);
 }
 
-export function resolveLimits(server: StdioServerParameters): Limits {
-  if (typeof server !== 'object' || server === null) {
-    throw invalidOption("The transport's argument", 'an object such as { command, args }', server);
+const NAMES = [
+  ...['command', 'args', 'env', 'cwd', 'stderr', 'maxBufferSize', 'maxWriteBufferSize', 'handshakeTimeoutMs'],
+  ...[...OPTIONS, ...SLEEP_OPTIONS].map(({ name }) => name),
+  TRACKER_ONLY,
+];
+
+/** Picks by name: harnesses pass whole config entries, whose `timeout` is not a limit on the server's life. */
+export function parametersIn(entry: ConfigEntry): StdioServerParameters {
+  if (typeof entry !== 'object' || entry === null) {
+    throw invalidOption("The transport's argument", 'an object such as { command, args }', entry);
   }
+  const { scope, key, label } = entry;
+  const picked = Object.fromEntries(NAMES.map((name) => [name, Reflect.get(entry, name) ?? undefined]));
+  // Beside a scope of the harness's own, a key is its own too, and must not close another server that has the same.
+  const isOurs = scope == null || scope instanceof Scope;
+  return {
+    ...(picked as StdioServerParameters),
+    scope: scope instanceof Scope ? scope : undefined,
+    key: isOurs && typeof key === 'string' ? key : undefined,
+    label: isLabel(label) ? label : undefined,
+  };
+}
+
+export function resolveLimits(server: StdioServerParameters): Limits {
   return {
     maxBufferSize: Math.min(checkSize('maxBufferSize', server.maxBufferSize, 10 * MIB), constants.MAX_STRING_LENGTH),
     maxWriteBufferSize: checkSize('maxWriteBufferSize', server.maxWriteBufferSize, 64 * MIB),
@@ -54,11 +86,11 @@ export function resolveLimits(server: StdioServerParameters): Limits {
   };
 }
 
-/** Picks options by name: harnesses pass whole config entries, whose `timeout` is not a limit on the server's life. */
 export function spawnOptions(server: StdioServerParameters): SpawnContainedOptions {
   const { label, ...containment } = resolveContainment(server);
   return {
     ...containment,
+    ...{ [EXPLAINS]: true },
     label: label || undefined,
     scope: server.scope,
     key: server.key,

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ContainedError } from '../core/errors.js';
+import { nextTick, nextTurn } from '../core/timers.js';
 import { reserve } from '../spawn/scope.js';
 import { spawnContained } from '../spawn/spawn.js';
 import type { ContainedProcess } from '../spawn/types.js';
@@ -8,12 +8,14 @@ import { Connection, type ConnectionListener, type Link } from './connection.js'
 import { notConnected } from './failures.js';
 import { launchWhenVacant } from './key-queue.js';
 import type { JSONRPCMessage } from './message.js';
+import { OpenCalls } from './open-calls.js';
 import { type Limits, type StdioServerParameters, spawnOptions } from './parameters.js';
 import { SleepingLink } from './sleeping-link.js';
 import type { StderrRelay } from './stderr-relay.js';
 
 interface SessionListener extends ConnectionListener {
   close(): void;
+  isClient2(): boolean;
 }
 
 /** One `start()` of a transport, from the wait for its predecessors until its tree is empty. */
@@ -26,13 +28,16 @@ export class Session {
   #ended: Promise<unknown> | undefined;
   #cancelWait: (() => void) | undefined;
   #previous: Promise<void> | undefined;
+  readonly #calls: OpenCalls;
 
   constructor(
     private readonly server: StdioServerParameters,
     private readonly limits: Limits,
     private readonly stderr: StderrRelay | undefined,
     private readonly listener: SessionListener,
-  ) {}
+  ) {
+    this.#calls = new OpenCalls(listener.message, listener.isClient2);
+  }
 
   get child(): ContainedProcess | undefined {
     return this.#link?.child ?? this.#failedChild;
@@ -54,7 +59,7 @@ export class Session {
 
   send(message: JSONRPCMessage): Promise<void> | undefined {
     if (!this.#link) throw notConnected();
-    return this.#link.send(message);
+    return this.#calls.sent(message, this.#link.send(message));
   }
 
   setProtocolVersion(version: string): void {
@@ -102,21 +107,24 @@ export class Session {
       return;
     }
     const reserved = (): (() => void) => reserve(server, () => this.close());
+    const toClient: ConnectionListener = { message: (message) => this.#calls.received(message), error: listener.error };
     const link = limits.sleep
       ? new SleepingLink(
           child,
           limits.sleep,
           limits.maxWriteBufferSize,
           { spawn, connect, reserve: reserved },
-          listener,
+          toClient,
         )
-      : connect(child, listener);
+      : connect(child, toClient);
     this.#link = link;
-    const reported = link.over.then((error) => {
+    const reported = link.over.then(async (error) => {
       this.open = false;
       try {
         if (error) listener.error(error);
       } finally {
+        // Long enough for a rejected send() to reach its client, and too short for that to tell its caller.
+        await this.#calls.end(link.failure, (thrown) => nextTick(listener.error, thrown));
         listener.close();
       }
     });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { MAX_DURATION_MS } from '../core/checks.js';
 import type { SleepSettings } from '../core/sleep-options.js';
+import { clearInterval, nextTick, setImmediate, setInterval } from '../core/timers.js';
 import type { Line } from '../sleep/line.js';
 import { Sleeper } from '../sleep/sleeper.js';
 import { Timer } from '../sleep/timer.js';
@@ -81,6 +82,10 @@ export class SleepingLink implements Link {
     return this.#connection?.child;
   }
 
+  get failure(): Error | undefined {
+    return this.#failure;
+  }
+
   send(message: JSONRPCMessage): Promise<void> | undefined {
     const sleeper = this.#sleeper;
     if (sleeper.isClosed) throw notConnected(this.#failure);
@@ -144,7 +149,7 @@ export class SleepingLink implements Link {
 
   /** A handler that throws is an uncaught error of its own, and must not leave the session halfway. */
   #report(error: Error): void {
-    queueMicrotask(() => this.listener.error(error));
+    nextTick(() => this.listener.error(error));
   }
 
   async #start(): Promise<void> {

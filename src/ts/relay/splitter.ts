@@ -1,10 +1,11 @@
+import { withoutInvisibleStart } from '../mcp/message.js';
 import type { Json, Line } from '../sleep/line.js';
 
 const LINE_FEED = 0x0a;
 const MAX_PARSED_BYTES = 128 * 1024 * 1024;
 
 function parse(bytes: Buffer): Json {
-  const text = bytes.toString();
+  const text = withoutInvisibleStart(bytes.toString());
   // A parse that fails costs a hundred times as much as this.
   if (!/^\s*[{[]/.test(text)) return undefined;
   try {

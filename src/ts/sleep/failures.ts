@@ -2,12 +2,26 @@ import { ContainedError, show } from '../core/errors.js';
 import type { Id, Json, Message } from './line.js';
 
 const INTERNAL_ERROR = -32603;
+/** As the MCP SDK has them. */
+const CONNECTION_CLOSED = { code: -32000, message: 'Connection closed' };
 
 /** An error's `code`, and for a death its `exitCode` and `signal`. */
 export type Cause = Error & { code?: string; exitCode?: number | null; signal?: string | null };
 
 export function failedReply(id: Id, { message, code, exitCode, signal }: Cause): Message {
   return { id, error: { code: INTERNAL_ERROR, message, data: { code, exitCode, signal } } };
+}
+
+/** For a request whose whole session is over. */
+export function closedReply(id: Id, cause: Cause): Message {
+  const { code, message: title } = CONNECTION_CLOSED;
+  const message = cause.message.startsWith(title) ? cause.message : `${title}: ${cause.message}`;
+  return { id, error: { ...failedReply(id, cause).error, code, message } };
+}
+
+export function isClosedReply({ error }: { error: Json }): boolean {
+  const { code, message } = CONNECTION_CLOSED;
+  return error.code === code && error.message.startsWith(message) && typeof error.data?.code === 'string';
 }
 
 export function sessionClosed(): Cause {

@@ -1,7 +1,7 @@
 // One session over any number of servers. A pure state machine: it touches only its host. See docs/sleep.md.
 import type { SleepSettings } from '../core/sleep-options.js';
 import { ClientRequests, type OpenRequest } from './client-requests.js';
-import { type Cause, failedReply, givenUp, handshakeRefused, sessionClosed } from './failures.js';
+import { type Cause, closedReply, failedReply, givenUp, handshakeRefused, sessionClosed } from './failures.js';
 import {
   CANCELLED,
   type Id,
@@ -299,8 +299,9 @@ export class Sleeper<Wire> {
     for (const requestId of this.#questions.abandon()) {
       this.#tell({ method: CANCELLED, params: { requestId, reason: 'The MCP server has ended.' } });
     }
+    const reply = this.#phase === 'over' ? closedReply : failedReply;
     for (const { id, method } of requests) {
-      this.#tell(method === 'ping' && !cause ? { id, result: {} } : failedReply(id, cause ?? sessionClosed()));
+      this.#tell(method === 'ping' && !cause ? { id, result: {} } : reply(id, cause ?? sessionClosed()));
     }
   }
 
@@ -310,7 +311,7 @@ export class Sleeper<Wire> {
     if (this.memory.speaksMcp) this.#letDown(cause, held);
     for (const { id } of this.memory.listens.splice(0)) {
       const result = { resultType: 'complete', _meta: { [SUBSCRIPTION_ID]: id } };
-      this.#tell(cause ? failedReply(id, cause) : { id, result });
+      this.#tell(cause ? closedReply(id, cause) : { id, result });
     }
     this.host.over(cause);
   }

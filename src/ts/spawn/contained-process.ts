@@ -1,20 +1,27 @@
 // Gives a tree the face of a ChildProcess: its properties, and its events in Node's order.
 import { ChildProcess } from 'node:child_process';
-import { addAbortListener, EventEmitter } from 'node:events';
+import { channel } from 'node:diagnostics_channel';
+import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { launch } from '../backend/launch.js';
 import { describeMembers, describeSurvivors } from '../backend/process-info.js';
-import type { Tree, TreeOutcome } from '../backend/tree.js';
+import type { Channel, Tree, TreeOutcome } from '../backend/tree.js';
 import { guaranteeOf } from '../core/containment.js';
-import { abortError, systemError } from '../core/node-errors.js';
+import { systemError } from '../core/node-errors.js';
 import type { CloseReport, Guarantee, ProcessInfo } from '../core/reports.js';
 import { signalNumber } from '../core/signals.js';
+import { nextTick } from '../core/timers.js';
 import type { NativeError } from '../native.js';
+import { watchCancellation } from './cancellation.js';
+import { startWithChannel } from './channel.js';
+import { explainFailedStart } from './missing.js';
 import type { SpawnCall } from './options.js';
 import { endedStreams, flush, lend } from './stdio.js';
 
 /** child_process reports these as an 'error' event, and throws the rest. */
 const REPORTED_LATER = ['EACCES', 'EAGAIN', 'EMFILE', 'ENFILE', 'ENOENT'];
+
+const CREATIONS = channel('child_process');
 
 const NEVER_STARTED: TreeOutcome = {
   endedBy: 'itself',
@@ -39,6 +46,9 @@ export class ContainedChild extends EventEmitter {
   readonly guarantee: Guarantee;
   readonly label: string | undefined;
   readonly closed: Promise<CloseReport>;
+  /** 'close' follows the root's exit and the end of each output. Node's IPC code counts under these names too. */
+  _closesNeeded = 1;
+  _closesGot = 0;
 
   /** Undefined once the tree is closed, or if it never started. */
   #tree: Tree | undefined;
@@ -49,9 +59,7 @@ export class ContainedChild extends EventEmitter {
   /** Callers who await close() or processes(), for whom even an unref'd tree holds the event loop. */
   #waiters = 0;
   #closing = false;
-  /** 'close' follows the root's exit and the end of each output. */
-  #endsBeforeClose = 1;
-  readonly #whenClosed: (() => void)[] = [];
+  #stopWatching: (() => void) | undefined;
 
   constructor(
     call: SpawnCall,
@@ -67,19 +75,26 @@ export class ContainedChild extends EventEmitter {
       this.#settle = resolve;
     });
 
-    this.#tree = this.#launch(call);
+    if (CREATIONS.hasSubscribers) CREATIONS.publish({ process: this });
+    const start = (ipc?: Channel): boolean => {
+      this.#tree = this.#launch(call, ipc);
+      return this.#tree !== undefined;
+    };
+    if (call.serialization) startWithChannel(this as unknown as ChildProcess, call.serialization, start);
+    else if (start()) nextTick(() => this.emit('spawn'));
     this.pid = this.#tree?.pid;
     this.guarantee = this.#tree?.guarantee ?? guaranteeOf(containment);
     this.stdio = this.#tree?.streams ?? endedStreams(stdio);
     [this.stdin = null, this.stdout = null, this.stderr = null] = this.stdio;
     for (const output of this.#outputs()) {
-      this.#endsBeforeClose++;
+      this._closesNeeded++;
       output.once('close', () => this.#countEnd());
     }
     if (this.#tree) {
-      process.nextTick(() => this.emit('spawn'));
       call.lent.forEach(lend);
-      this.#watchCancellation(call);
+      const { killSignal, cancelsTree } = call;
+      const cancel = (): boolean => (cancelsTree ? this.cancelTree(killSignal) : this.#cancelRoot(killSignal));
+      this.#stopWatching = watchCancellation(this, call, cancel);
     }
   }
 
@@ -91,6 +106,22 @@ export class ContainedChild extends EventEmitter {
     else if (failure === 'EINVAL' || failure === 'ENOSYS') throw systemError(failure, 'kill');
     else if (failure !== 'ESRCH') this.emit('error', systemError(failure, 'kill'));
     return failure === undefined;
+  }
+
+  killTree(signal: NodeJS.Signals | number = 'SIGTERM'): boolean {
+    const number = signal === 0 ? 0 : signalNumber(signal);
+    if (this.#tree && number !== 0) {
+      this.#tree.signalAll(number);
+      this.killed = true;
+    }
+    return this.#tree !== undefined;
+  }
+
+  /** Leaves stdin open, whose end could reach the root before the signal does. */
+  cancelTree(signal: number): boolean {
+    const wasSent = this.killTree(signal);
+    this.#tree?.close();
+    return wasSent;
   }
 
   close(): Promise<CloseReport> {
@@ -132,21 +163,27 @@ export class ContainedChild extends EventEmitter {
     await this.close();
   }
 
-  #launch({ request }: SpawnCall): Tree | undefined {
+  #launch({ request, explains }: SpawnCall, ipc: Channel | undefined): Tree | undefined {
     try {
-      return launch(request, {
-        rootExited: (exitCode, signal) => this.#onRootEnd(exitCode, signal, () => this.emit('exit', exitCode, signal)),
-        closed: (outcome) => this.#onClosed(outcome),
-      });
+      return launch(
+        { ...request, channel: ipc },
+        {
+          rootExited: (exitCode, signal) =>
+            this.#onRootEnd(exitCode, signal, () => this.emit('exit', exitCode, signal)),
+          closed: (outcome) => this.#onClosed(outcome),
+        },
+      );
     } catch (error) {
       const { call, code } = error as Partial<NativeError>;
       if (call === undefined || code === undefined) throw error;
-      if (!REPORTED_LATER.includes(code)) throw systemError(code, 'spawn');
-      const failure = Object.assign(systemError(code, `spawn ${request.file}`), {
+      const advice = explains ? explainFailedStart(code, request) : undefined;
+      if (!REPORTED_LATER.includes(code)) throw systemError(code, 'spawn', advice);
+      const failure = Object.assign(systemError(code, `spawn ${request.file}`, advice), {
         path: request.file,
         spawnargs: this.spawnargs.slice(1),
       });
-      process.nextTick(() => {
+      nextTick(() => {
+        this.exitCode = failure.errno;
         this.#onClosed(NEVER_STARTED);
         this.#onRootEnd(failure.errno, null, () => this.emit('error', failure));
       });
@@ -154,32 +191,12 @@ export class ContainedChild extends EventEmitter {
     }
   }
 
-  /** An abort or a timeout signals the root, as in Node, and closes the tree in case the root ignores that. */
-  #watchCancellation({ timeout, signal, killSignal }: SpawnCall): void {
-    const cancel = (): boolean => {
-      try {
-        return this.kill(killSignal);
-      } catch (error) {
-        this.emit('error', error);
-        return false;
-      } finally {
-        void this.close();
-      }
-    };
-    if (timeout > 0) {
-      const timer = setTimeout(cancel, timeout);
-      this.once('exit', () => timer.unref());
-      this.#whenClosed.push(() => clearTimeout(timer));
-    }
-    if (!signal) return;
-    const onAbort = (): void => {
-      if (cancel()) this.emit('error', abortError(signal.reason));
-    };
-    if (signal.aborted) {
-      process.nextTick(onAbort);
-    } else {
-      const listening = addAbortListener(signal, onAbort);
-      this.#whenClosed.push(() => listening[Symbol.dispose]());
+  /** Signals the root, as in Node, and closes the tree in case the root ignores that. */
+  #cancelRoot(signal: number): boolean {
+    try {
+      return this.kill(signal);
+    } finally {
+      void this.close();
     }
   }
 
@@ -205,18 +222,18 @@ export class ContainedChild extends EventEmitter {
     if (!this.#keepAfterRoot || this.#closing) this.stdin?.destroy();
     this.#updateReference();
     announce();
-    process.nextTick(() => this.#outputs().forEach(flush));
+    nextTick(() => this.#outputs().forEach(flush));
     this.#countEnd();
   }
 
   #countEnd(): void {
-    if (--this.#endsBeforeClose === 0) this.emit('close', this.exitCode, this.signalCode);
+    if (++this._closesGot === this._closesNeeded) this.emit('close', this.exitCode, this.signalCode);
   }
 
   #onClosed({ survivors, ...outcome }: TreeOutcome): void {
     this.#tree = undefined;
     this.stdin?.destroy();
-    for (const release of this.#whenClosed) release();
+    this.#stopWatching?.();
     this.#settle({
       exitCode: this.exitCode,
       signal: this.signalCode,

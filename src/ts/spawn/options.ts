@@ -1,30 +1,32 @@
 // Turns the arguments of spawnContained() into a checked call, rejecting what child_process.spawn rejects.
-import { fileURLToPath } from 'node:url';
+import type { SerializationType } from 'node:child_process';
 import type { LaunchRequest } from '../backend/tree.js';
 import { resolveContainment } from '../core/containment.js';
-import { ContainedError } from '../core/errors.js';
-import { outOfRange, wrongType } from '../core/node-errors.js';
+import { outOfRange, wrongType, wrongValue } from '../core/node-errors.js';
 import { signalNumber } from '../core/signals.js';
-import { checkArguments, checkCommand, checkObject, checkText } from './arguments.js';
+import { checkArguments, checkCommand, checkFlag, checkObject, checkPath, ownFields } from './arguments.js';
+import { checkRuntimeHasChannels } from './channel.js';
+import { commandLine } from './command-line.js';
 import { environmentPairs } from './environment.js';
 import { checkStdio, type Stdio } from './stdio.js';
 import type { SpawnContainedOptions } from './types.js';
+
+/** An option of ours alone: a failed start says why, where Node's message has only a code. */
+export const EXPLAINS = Symbol('explains');
 
 export interface SpawnCall {
   request: LaunchRequest;
   /** `request.argv` as Node shows it, with the caller's values not yet turned into strings. */
   spawnargs: string[];
   lent: Stdio['lent'];
+  /** Undefined without an IPC channel. */
+  serialization: SerializationType | undefined;
   timeout: number;
   signal: AbortSignal | undefined;
   killSignal: number;
-}
-
-type CommandLine = Pick<LaunchRequest, 'file' | 'argv' | 'windowsVerbatimArguments'>;
-
-function checkFlag(name: string, value: unknown): boolean | undefined {
-  if (value != null && typeof value !== 'boolean') throw wrongType(`options.${name}`, 'a boolean', value);
-  return value ?? undefined;
+  /** Whether `killSignal` goes to every member, rather than to the root. */
+  cancelsTree: boolean;
+  explains: boolean;
 }
 
 function checkId(name: 'uid' | 'gid', value: unknown): number | undefined {
@@ -35,13 +37,12 @@ function checkId(name: 'uid' | 'gid', value: unknown): number | undefined {
   return value;
 }
 
-function checkCwd(cwd: unknown): string | undefined {
-  if (cwd == null) return undefined;
-  if (cwd instanceof Uint8Array) return checkCwd(Buffer.from(cwd).toString());
-  return checkText('options.cwd', cwd instanceof URL ? fileURLToPath(cwd) : cwd) || undefined;
+function checkSerialization(value: unknown = 'json'): SerializationType {
+  if (value === 'json' || value === 'advanced') return value;
+  throw wrongValue('options.serialization', "must be 'json' or 'advanced'", value);
 }
 
-function checkTimeout(timeout: unknown): number {
+export function checkTimeout(timeout: unknown): number {
   if (timeout == null) return 0;
   if (typeof timeout === 'number' && Number.isInteger(timeout) && timeout >= 0) return timeout;
   throw outOfRange('options.timeout', 'an unsigned integer', timeout);
@@ -54,56 +55,47 @@ function checkAbortSignal(signal: unknown): AbortSignal | undefined {
   throw wrongType('options.signal', 'an AbortSignal', signal);
 }
 
-function checkKillSignal(signal: unknown): number {
+export function checkKillSignal(signal: unknown): number {
   if (signal == null || typeof signal === 'string' || typeof signal === 'number') {
     return signalNumber(signal ?? 'SIGTERM');
   }
   throw wrongType('options.killSignal', 'a string or a number', signal);
 }
 
-function commandLine(command: string, args: string[], options: SpawnContainedOptions): CommandLine {
-  const argv0 = options.argv0 == null ? undefined : checkText('options.argv0', options.argv0);
-  const windowsVerbatimArguments = checkFlag('windowsVerbatimArguments', options.windowsVerbatimArguments) ?? false;
-  const { shell } = options;
-  if (shell != null && typeof shell !== 'boolean') checkText('options.shell', shell);
-  if (!shell) return { file: command, argv: [argv0 ?? command, ...args], windowsVerbatimArguments };
-
-  const script = [command, ...args].join(' ');
-  const windows = process.platform === 'win32';
-  const file = shell === true ? (windows ? process.env.comspec || 'cmd.exe' : '/bin/sh') : shell;
-  if (windows && /(^|\\)cmd(\.exe)?$/i.test(file)) {
-    return { file, argv: [argv0 ?? file, '/d', '/s', '/c', `"${script}"`], windowsVerbatimArguments: true };
-  }
-  return { file, argv: [argv0 ?? file, '-c', script], windowsVerbatimArguments };
-}
-
-export function checkSpawnCall(command: unknown, args: unknown, options: SpawnContainedOptions): SpawnCall {
+export function checkSpawnCall(command: unknown, args: unknown, given: SpawnContainedOptions): SpawnCall {
   const file = checkCommand('command', command);
   const words = checkArguments(args);
-  checkObject('options', options);
-  if (checkFlag('detached', options.detached)) {
-    throw new ContainedError(
-      'ERR_CONTAINED_UNSUPPORTED_OPTION',
-      "A contained process cannot be detached. To let a daemon that it starts live on, use daemons: 'spare'.",
-    );
-  }
+  const options = ownFields(checkObject('options', given));
+  const containment = resolveContainment(given);
+  // Without shareTerminal a root leads a session and a group anyway.
+  if (checkFlag('detached', options.detached)) containment.shareTerminal = false;
   const { slots, lent } = checkStdio(options.stdio);
+  const serialization = checkSerialization(options.serialization);
   const line = commandLine(file, words, options);
+  const env = environmentPairs(options.env, line.argv);
+  const channelFd = slots.indexOf('ipc');
+  if (channelFd !== -1) {
+    checkRuntimeHasChannels();
+    env.push(`NODE_CHANNEL_FD=${channelFd}`, `NODE_CHANNEL_SERIALIZATION_MODE=${serialization}`);
+  }
   return {
     spawnargs: options.shell ? line.argv : [...line.argv.slice(0, 1), ...((args ?? []) as string[])],
     request: {
       ...line,
-      cwd: checkCwd(options.cwd),
-      env: environmentPairs(options.env, line.argv),
+      cwd: checkPath('options.cwd', options.cwd ?? '') || undefined,
+      env,
       stdio: slots,
       uid: checkId('uid', options.uid),
       gid: checkId('gid', options.gid),
       windowsHide: checkFlag('windowsHide', options.windowsHide),
-      containment: resolveContainment(options),
+      containment,
     },
     lent,
+    serialization: channelFd === -1 ? undefined : serialization,
     timeout: checkTimeout(options.timeout),
     signal: checkAbortSignal(options.signal),
     killSignal: checkKillSignal(options.killSignal),
+    cancelsTree: false,
+    explains: EXPLAINS in options,
   };
 }

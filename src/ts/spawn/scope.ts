@@ -110,7 +110,7 @@ export function reserve({ scope, key }: OwnershipOptions, close: () => Promise<v
 }
 
 /** Starts a tree if its scope is open. Once it has started, it replaces what ran under its key. */
-export function admit(ownership: OwnershipOptions, start: () => ContainedProcess): ContainedProcess {
+export function admit<T extends ContainedProcess>(ownership: OwnershipOptions, start: () => T): T {
   const scope = checkOwner(ownership);
   const tree = start();
   if (!scope || tree.pid === undefined) return tree;

@@ -1,9 +1,10 @@
 import type { StdioNull, StdioPipe, StdioPipeNamed } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
+import { isOptions } from './arguments.js';
 import { ContainedChild } from './contained-process.js';
-import { checkSpawnCall } from './options.js';
+import { checkSpawnCall, type SpawnCall } from './options.js';
 import { admit } from './scope.js';
-import type { ContainedProcess, ContainedProcessByStdio, SpawnContainedOptions } from './types.js';
+import type { ContainedProcess, ContainedProcessByStdio, OwnershipOptions, SpawnContainedOptions } from './types.js';
 
 type Piped = ContainedProcessByStdio<Writable, Readable, Readable>;
 type PipedOptions = SpawnContainedOptions & { stdio?: StdioPipeNamed | StdioPipe[] | undefined };
@@ -34,9 +35,12 @@ export function spawnContained(
   options?: SpawnContainedOptions,
 ): ContainedProcess;
 export function spawnContained(command: string, second?: unknown, third: SpawnContainedOptions = {}): ContainedProcess {
-  const argsLeftOut = typeof second === 'object' && second !== null && !Array.isArray(second);
-  const options = argsLeftOut ? (second as SpawnContainedOptions) : third;
-  const call = checkSpawnCall(command, argsLeftOut ? [] : second, options);
+  const [args, options] = isOptions(second) ? [[], second] : [second, third];
+  return start(checkSpawnCall(command, args, options), options);
+}
+
+/** @internal */
+export function start(call: SpawnCall, ownership: OwnershipOptions): ContainedChild & ContainedProcess {
   // ChildProcess declares send() and disconnect(), which at run time only a child with an IPC channel has.
-  return admit(options, () => new ContainedChild(call, options.key) as unknown as ContainedProcess);
+  return admit(ownership, () => new ContainedChild(call, ownership.key) as ContainedChild & ContainedProcess);
 }

@@ -1,8 +1,8 @@
 // The `stdio` option, and what happens to the streams on the harness's side.
 import { Duplex, type Readable } from 'node:stream';
 import type { StdioSlot } from '../backend/tree.js';
-import { ContainedError } from '../core/errors.js';
-import { wrongValue } from '../core/node-errors.js';
+import { coded, wrongValue } from '../core/node-errors.js';
+import { setImmediate } from '../core/timers.js';
 
 const MAX_SLOTS = 1024;
 
@@ -24,14 +24,8 @@ export interface Stdio {
 
 function toSlot(entry: unknown, index: number, lent: StreamInternals[]): StdioSlot {
   if (entry == null) return index < 3 ? 'pipe' : 'ignore';
-  if (entry === 'pipe' || entry === 'overlapped' || entry === 'ignore') return entry;
+  if (entry === 'pipe' || entry === 'overlapped' || entry === 'ignore' || entry === 'ipc') return entry;
   if (entry === 'inherit') return index;
-  if (entry === 'ipc') {
-    throw new ContainedError(
-      'ERR_CONTAINED_UNSUPPORTED_OPTION',
-      "spawnContained() has no stdio: 'ipc'. Give the result of containCommand() to child_process.spawn() instead.",
-    );
-  }
   if (typeof entry === 'number' && Number.isInteger(entry)) return entry < 0 ? 'pipe' : entry;
   const stream = entry as StreamInternals;
   if (typeof stream.fd === 'number' && stream.fd >= 0) return stream.fd;
@@ -41,17 +35,22 @@ function toSlot(entry: unknown, index: number, lent: StreamInternals[]): StdioSl
     return fd;
   }
   const isData = typeof entry === 'string' || ArrayBuffer.isView(entry);
-  const problem = "must be 'pipe', 'overlapped', 'ignore', 'inherit', a descriptor, or an open stream that has one";
+  const problem =
+    "must be 'pipe', 'overlapped', 'ignore', 'inherit', 'ipc', a descriptor, or an open stream that has one";
   throw wrongValue(`stdio[${index}]`, problem, entry, isData ? 'ERR_INVALID_SYNC_FORK_INPUT' : undefined);
 }
 
+export function expandStdio(stdio: unknown): unknown[] {
+  if (['pipe', 'overlapped', 'ignore', 'inherit'].includes(stdio as string)) return [stdio, stdio, stdio];
+  if (Array.isArray(stdio) && stdio.length <= MAX_SLOTS) return stdio;
+  const problem = `must be 'pipe', 'overlapped', 'ignore', 'inherit', or an array of at most ${MAX_SLOTS} entries`;
+  throw wrongValue('stdio', problem, stdio);
+}
+
 export function checkStdio(option: unknown): Stdio {
-  const stdio = option || 'pipe';
-  const isShorthand = ['pipe', 'overlapped', 'ignore', 'inherit', 'ipc'].includes(stdio as string);
-  const entries = isShorthand ? [stdio, stdio, stdio] : stdio;
-  if (!Array.isArray(entries) || entries.length > MAX_SLOTS) {
-    const problem = `must be 'pipe', 'overlapped', 'ignore', 'inherit', or an array of at most ${MAX_SLOTS} entries`;
-    throw wrongValue('stdio', problem, stdio);
+  const entries = expandStdio(option || 'pipe');
+  if (entries.indexOf('ipc') !== entries.lastIndexOf('ipc')) {
+    throw coded(new Error("stdio can have only one 'ipc' entry"), 'ERR_IPC_ONE_PIPE');
   }
   const lent: StreamInternals[] = [];
   const length = Math.max(entries.length, 3);

@@ -13,10 +13,7 @@ export interface OwnershipOptions {
   key?: string | undefined;
 }
 
-export interface SpawnContainedOptions extends Omit<SpawnOptions, 'detached'>, ContainmentOptions, OwnershipOptions {
-  /** Only `false` is accepted: use `daemons: 'spare'` for a process that must outlive the tree. */
-  detached?: boolean | undefined;
-}
+export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions, OwnershipOptions {}
 
 /** The root of a contained tree. It can be used wherever a `ChildProcess` can. */
 export interface ContainedProcess extends ChildProcess {
@@ -27,6 +24,8 @@ export interface ContainedProcess extends ChildProcess {
   readonly closed: Promise<CloseReport>;
   /** Ends stdin, then sends SIGTERM, then SIGKILL, until the tree is empty. All callers share one wait. */
   close(): Promise<CloseReport>;
+  /** Signals every member, where `kill()` signals the root alone. False if the tree is already empty. */
+  killTree(signal?: NodeJS.Signals | number): boolean;
   /** The tree's live members. */
   processes(): Promise<ProcessInfo[]>;
   [Symbol.asyncDispose](): Promise<void>;

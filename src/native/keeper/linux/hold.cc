@@ -65,15 +65,15 @@ class SubreaperHold : public Hold {
       const int pid = waitpid(-1, &status, WNOHANG | __WALL);
       childless_ = pid == -1 && errno == ECHILD;
       if (pid <= 0) break;
-      const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+      const int cause = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
       if (namespace_ && pid == namespace_->init_pid()) {
         namespace_->on_init_reaped();
         continue;
       }
-      if (killing_ && signal == SIGKILL) note_signalled(pid);
+      if (killing_ && cause == SIGKILL) note_signalled(pid);
       if (pid == root_pid_) {
         root_pid_ = 0;
-        root_status = {signal == 0 ? WEXITSTATUS(status) : 0, signal};
+        root_status = {cause == 0 ? WEXITSTATUS(status) : 0, cause};
         if (namespace_ && !keep_after_root_) namespace_->tell_closing();
         if (namespace_) namespace_->release_init();
       }
@@ -104,7 +104,7 @@ class SubreaperHold : public Hold {
     return std::all_of(children.begin(), children.end(), [this](int pid) { return is_spared(pid, getsid(pid)); });
   }
 
-  void terminate(const Exempt& exempt) override {
+  void signal(int number, const Exempt& exempt) override {
     // All are listed before any is signalled, so that what a handler starts in order to clean up is left to work.
     const std::vector<Descendant> found = find_members();
     std::set<int> groups;
@@ -113,19 +113,18 @@ class SubreaperHold : public Hold {
       if (process.ppid == self_ && process.pgid > 1 && is_own_session(process.sid)) groups.insert(process.pgid);
     }
     const std::set<int> left_out = exempt(processes_in(found));
-    const auto is_due = [&](int pid) { return left_out.count(pid) == 0 && !was_signalled(pid); };
+    const auto is_due = [&](int pid) { return left_out.count(pid) == 0; };
     for (const auto& [process, directory] : found) {
       if (!is_due(process.id.pid)) groups.erase(process.pgid);
     }
     for (const int group : groups) {
-      if (killpg(group, SIGTERM) == 0) killpg(group, SIGCONT);
+      if (killpg(group, number) == 0 && number == SIGTERM) killpg(group, SIGCONT);
     }
     for (const Descendant& member : found) {
       if (!is_due(member.process.id.pid)) continue;
-      if (groups.count(member.process.pgid) == 0) {
-        if (!member.signal(SIGTERM)) continue;
-        member.signal(SIGCONT);
-      }
+      const bool is_grouped = groups.count(member.process.pgid) > 0;
+      if (!(is_grouped || member.signal(number)) || number != SIGTERM) continue;
+      if (!is_grouped) member.signal(SIGCONT);
       note_signalled(member.process.id.pid);
     }
   }

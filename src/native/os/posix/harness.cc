@@ -41,7 +41,7 @@ struct Harness {
   bool has_died = false;  // before we could look
 };
 
-Harness find_harness() {
+Harness find_harness(bool heeds_stdin) {
   const ProcessId self = own_process();
   const int peer = os::socket_peer(STDIN_FILENO);
   if (peer != self.pid) {
@@ -60,19 +60,19 @@ Harness find_harness() {
     ancestor = read_elder(child->ppid, child->id);
   }
   // A piped stdin tells for itself whether anyone is left to talk to us.
-  const bool is_fed = os::read_stream(self.pid, STDIN_FILENO).is_channel();
+  const bool is_fed = heeds_stdin && os::read_stream(self.pid, STDIN_FILENO).is_channel();
   if (!is_fed && ancestor && child && has_adopted(*ancestor, *child)) return {std::nullopt, true};
   return {ancestor};
 }
 
 }  // namespace
 
-std::optional<ProcessId> watch_harness(Events& events) {
+std::optional<ProcessId> watch_harness(Events& events, bool heeds_stdin) {
   struct stat input{};
-  if (fstat(STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode))) {
+  if (heeds_stdin && fstat(STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode))) {
     events.watch_hang_up(STDIN_FILENO);
   }
-  const auto [harness, has_died] = find_harness();
+  const auto [harness, has_died] = find_harness(heeds_stdin);
   if (has_died) events.raise_exit();
   if (!harness) return std::nullopt;
   events.watch_exit(harness->id, true);

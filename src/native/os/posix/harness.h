@@ -8,7 +8,7 @@
 
 namespace contained {
 
-// Arranges for kHangUp when stdin hangs up and kExit when the harness dies. Returns the harness, if we can see it.
-std::optional<ProcessId> watch_harness(Events& events);
+// Arranges for kExit when the harness dies, and kHangUp when stdin hangs up. Returns the harness, if we can see it.
+std::optional<ProcessId> watch_harness(Events& events, bool heeds_stdin = true);
 
 }  // namespace contained

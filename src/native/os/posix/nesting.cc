@@ -47,6 +47,18 @@ InnerTrees find_inner_trees(const std::vector<Process>& members) {
   return trees;
 }
 
+std::set<int> find_go_betweens(const std::vector<Process>& members) {
+  std::set<int> pids;
+  for (const Process& member : members) {
+    if (!is_keeper(member)) continue;
+    pids.insert(member.id.pid);
+    for (const Process& parent : only({member.ppid}, members)) {
+      if (is_wrapper_of(member, parent)) pids.insert(parent.id.pid);
+    }
+  }
+  return pids;
+}
+
 void remember_role(char* role) { own_role = role; }
 
 void show_closing() {

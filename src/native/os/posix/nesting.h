@@ -28,6 +28,9 @@ struct InnerTrees {
 
 InnerTrees find_inner_trees(const std::vector<Process>& members);
 
+// The pids of all inner keepers and their wrappers, which would pass a signal on or take it for an order.
+std::set<int> find_go_betweens(const std::vector<Process>& members);
+
 // In a keeper: `role` is its second argument, as main() got it.
 void remember_role(char* role);
 void show_closing();

@@ -45,8 +45,8 @@ Handle open_harness() {
 
 }  // namespace
 
-HarnessWatch::HarnessWatch() : harness_(open_harness()) {
-  if (!is_pipe(STD_INPUT_HANDLE)) return;
+HarnessWatch::HarnessWatch(bool heeds_stdin) : harness_(open_harness()) {
+  if (!heeds_stdin || !is_pipe(STD_INPUT_HANDLE)) return;
   stdin_ = copy_of(GetStdHandle(STD_INPUT_HANDLE));
   // A probe that is stuck behind the server's read returns with it, which a hang-up brings about.
   hang_up_ = start_thread([pipe = stdin_] {

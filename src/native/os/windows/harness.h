@@ -9,7 +9,7 @@ namespace contained {
 // Notices, without reading stdin, that the harness has died or hung stdin up. Its thread lasts as long as the process.
 class HarnessWatch {
  public:
-  HarnessWatch();
+  explicit HarnessWatch(bool heeds_stdin = true);
 
   // One of these becomes signalled when the harness has gone, and stays so. There may be none.
   std::vector<HANDLE> handles() const;

@@ -44,6 +44,12 @@ class JobTree {
     ladder_.start(now_ms(), !is_signalled(root()));
   }
 
+  // The same, from the last rung.
+  void kill() {
+    asked_ = true;
+    ladder_.skip_graces(now_ms());
+  }
+
   // For output that has arrived.
   void note_output();
 

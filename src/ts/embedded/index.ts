@@ -1,0 +1,44 @@
+// Importing this puts the binaries inside a bundle. They are unpacked on first use.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
+import { COPIED_ADDON, KEEPER, RELAY, useCopies } from '../binaries.js';
+import { ContainedError } from '../core/errors.js';
+import { copyPrivately, type Files, WHERE_TO_COPY } from '../core/private-copy.js';
+import { binaries, relay } from './payload.js';
+
+function chooseFiles(): Files {
+  const target = `${process.platform}-${process.arch}`;
+  const offered = binaries[target] ?? {};
+  // As node-gyp-build chooses.
+  const libc = process.env.LIBC || (existsSync('/etc/alpine-release') ? 'musl' : 'glibc');
+  const addon = offered[`spawn-contained.${libc}.node`] ?? offered['spawn-contained.node'] ?? offered['local.node'];
+  const keeper = offered[KEEPER];
+  if (addon && keeper) {
+    const chosen = Object.entries({ [KEEPER]: keeper, [COPIED_ADDON]: addon, [RELAY]: relay });
+    return chosen.map(([name, text]) => [name, brotliDecompressSync(Buffer.from(text, 'base64'))]);
+  }
+  throw new ContainedError(
+    'ERR_CONTAINED_UNSUPPORTED_PLATFORM',
+    `This program carries the binaries of spawn-contained for ${Object.keys(binaries).join(', ')}, and none that fit ` +
+      `this ${target}. Bundle it from a package that has them: see docs/installing.md in the package.`,
+  );
+}
+
+function unpack(): string {
+  const files = chooseFiles();
+  try {
+    return copyPrivately(files);
+  } catch (cause) {
+    const message = `The binaries of spawn-contained could not be unpacked (${(cause as Error).message}): ${WHERE_TO_COPY}.`;
+    throw new ContainedError('ERR_CONTAINED_BINARY_UNUSABLE', message, { cause });
+  }
+}
+
+let folder: string | undefined;
+
+useCopies(() => {
+  const isThere = (name: string): boolean => folder !== undefined && existsSync(join(folder, name));
+  if (!folder || ![KEEPER, COPIED_ADDON, RELAY].every(isThere)) folder = unpack();
+  return folder;
+});

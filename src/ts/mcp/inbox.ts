@@ -1,0 +1,116 @@
+// Turns a server's stdout into messages, and deals with all else that servers write there.
+import { clearTimeout, setTimeout } from '../core/timers.js';
+import { failedReply } from '../sleep/failures.js';
+import { ownLine } from '../sleep/line.js';
+import { Envelope } from './envelope.js';
+import { framedWithHeaders, lineTooLong } from './failures.js';
+import { LineReader } from './line-reader.js';
+import { type JSONRPCMessage, mayBeMessage, parseMessage, startOfJson } from './message.js';
+import { SETTLE_MS } from './settle.js';
+
+/** A report costs far more than a line does, so a server that floods stdout would otherwise block the event loop. */
+const MAX_BAD_LINES_PER_SECOND = 1000;
+/** A line that goes on for this long past the limit is a flood. */
+const MAX_SKIPPED_BYTES = 1024 * 1024 * 1024;
+const LENGTH_HEADER = /^content-length: *\d+$/i;
+
+interface InboxListener {
+  message(message: JSONRPCMessage): void;
+  error(error: Error): void;
+  /** For the server, in the client's place. */
+  answer(reply: JSONRPCMessage): void;
+  /** Nothing more can be read from this server. */
+  fatal(error: Error): void;
+}
+
+export class Inbox {
+  readonly #reader: LineReader;
+  /** In the current second. */
+  #badLines = 0;
+  #isShut = false;
+  #framing: 'unknown' | 'headers' | 'lines' = 'unknown';
+  #awaitingLineEnd: NodeJS.Timeout | undefined;
+  #oversized: { envelope: Envelope; bytes: number } | undefined;
+
+  constructor(
+    private readonly command: string,
+    private readonly maxLineBytes: number,
+    private readonly listener: InboxListener,
+  ) {
+    this.#reader = new LineReader(
+      maxLineBytes,
+      (line) => this.#receive(line),
+      (bytes, endsLine) => this.#skip(bytes, endsLine),
+    );
+  }
+
+  push(chunk: Buffer): void {
+    this.#reader.push(chunk);
+    // A log can have such a header too. Only a whole message that no line end follows is proof.
+    if (this.#framing !== 'headers' || this.#awaitingLineEnd || !mayBeMessage(this.#reader.rest)) return;
+    this.#awaitingLineEnd = setTimeout(() => this.#fail(framedWithHeaders(this.command)), SETTLE_MS);
+  }
+
+  shut(): void {
+    this.#isShut = true;
+    clearTimeout(this.#awaitingLineEnd);
+  }
+
+  #fail(error: Error): void {
+    this.shut();
+    this.listener.fatal(error);
+  }
+
+  #receive(line: string): void {
+    const isFlooded = this.#badLines >= MAX_BAD_LINES_PER_SECOND;
+    if ((isFlooded && !mayBeMessage(line)) || this.#isShut) return;
+    if (this.#framing !== 'lines' && LENGTH_HEADER.test(line)) this.#framing = 'headers';
+    let message: JSONRPCMessage;
+    try {
+      message = parseMessage(line);
+    } catch (error) {
+      this.#countBadLine();
+      if (!isFlooded) this.listener.error(error as Error);
+      return;
+    }
+    this.#framing = 'lines';
+    clearTimeout(this.#awaitingLineEnd);
+    this.#deliver(message);
+  }
+
+  #deliver(message: JSONRPCMessage): void {
+    try {
+      this.listener.message(message);
+    } catch (error) {
+      this.listener.error(error as Error);
+    }
+  }
+
+  #countBadLine(): void {
+    if (this.#badLines++ > 0) return;
+    setTimeout(() => {
+      this.#badLines = 0;
+    }, 1000).unref();
+  }
+
+  #skip(bytes: Buffer, endsLine: boolean): void {
+    if (this.#isShut) return;
+    const start = this.#oversized ? 0 : startOfJson(bytes.toString('utf8', 0, 4096));
+    this.#oversized ??= { envelope: new Envelope(), bytes: 0 };
+    const { envelope } = this.#oversized;
+    const isFirst = this.#oversized.bytes === 0;
+    this.#oversized.bytes += bytes.length;
+    if (start === -1 || this.#oversized.bytes > this.maxLineBytes + MAX_SKIPPED_BYTES) {
+      this.#fail(lineTooLong(this.command, this.maxLineBytes, 'the server is being closed'));
+      return;
+    }
+    envelope.push(isFirst ? bytes.subarray(bytes.indexOf('{')) : bytes);
+    if (!endsLine) return;
+    this.#oversized = undefined;
+    const error = lineTooLong(this.command, this.maxLineBytes, 'it was dropped');
+    const call = envelope.read();
+    if (call?.isRequest) this.listener.answer(ownLine(failedReply(call.id, error)).value);
+    else if (call) this.#deliver(ownLine(failedReply(call.id, error)).value);
+    this.listener.error(error);
+  }
+}
