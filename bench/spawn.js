@@ -1,7 +1,7 @@
 // From the call until 'close' and until the keeper has gone, for /bin/true with three pipes.
-import { spawn } from 'node:child_process';
+import * as theirs from 'node:child_process';
 import { once } from 'node:events';
-import { spawnContained } from 'spawn-contained';
+import * as ours from 'spawn-contained/child_process';
 import { interleave, ratio, timed } from './support/measure.js';
 
 export const platforms = ['linux'];
@@ -14,13 +14,14 @@ function sample(start) {
   });
 }
 
-async function compare(work, rounds, atMost) {
-  const medians = await interleave(rounds, { ours: () => sample(spawnContained), theirs: () => sample(spawn) });
-  return ratio({ work, peer: 'child_process.spawn', atMost, ...medians });
+async function compare(name, harness, rounds, atMost) {
+  const medians = await interleave(rounds, { ours: () => sample(ours[name]), theirs: () => sample(theirs[name]) });
+  return ratio({ work: `${name} /bin/true, ${harness}`, peer: `child_process.${name}`, atMost, ...medians });
 }
 
 export default async function () {
-  const small = await compare('spawn /bin/true, small harness', 1000, 1.25);
+  const results = [await compare('spawn', 'small harness', 1000, 1.25)];
   globalThis.ballast = Array.from({ length: 1024 }, () => Buffer.alloc(1024 * 1024, 1));
-  return [small, await compare('spawn /bin/true, harness holding 1 GB', 100, 0.1)];
+  for (const name of ['spawn', 'execFile', 'exec']) results.push(await compare(name, 'harness holding 1 GB', 100, 0.1));
+  return results;
 }

@@ -15,6 +15,7 @@ const NATIVE = [
   'contain-command',
   'ways-out',
   'guard/',
+  'child-process/trees',
   'orphans/find',
   'sleep/wrapper',
 ];

@@ -5,12 +5,15 @@
   "target_defaults": {
     "default_configuration": "Release",
     "configurations": {"Release": {}},
-    "cflags": ["-O2", "-pthread"],
+    "cflags": ["-Os", "-pthread"],
     "ldflags": ["-pthread"],
     "target_conditions": [
       ["_type=='executable' and with_keeper==0", {"type": "none", "sources/": [["exclude", ""]]}],
       # zig links a debug build of its C++ library, and keeps symbols, unless told otherwise.
-      ["zig==1", {"cflags": ["-g0"], "ldflags": ["-O2", "-s", "-Wl,--gc-sections"]}],
+      ["zig==1", {
+        "cflags": ["-g0"],
+        "ldflags": ["-Os", "-s", "-Wl,--gc-sections", "<(node_root_dir)/no-demangler.c"],
+      }],
       # The addon's C++ library must neither replace the host's nor be replaced by it.
       ["zig==1 and _type=='loadable_module' and OS=='linux'", {
         "ldflags": ["-Wl,--version-script=<(node_root_dir)/exports.map"],

@@ -20,7 +20,8 @@ export async function inBuildFolder(defines, body) {
     mkdirSync(headers, { recursive: true });
     cpSync(join(root, 'node_modules/node-api-headers/include'), headers, { recursive: true });
     cpSync(join(root, 'scripts/prebuilds/common.gypi'), join(headers, 'common.gypi'));
-    cpSync(join(root, 'scripts/prebuilds/exports.map'), join(nodedir, 'exports.map'));
+    for (const name of ['exports.map', 'no-demangler.c'])
+      cpSync(join(root, 'scripts/prebuilds', name), join(nodedir, name));
     writeFileSync(join(headers, 'config.gypi'), '{"variables": {}}');
 
     return await body(folder, {

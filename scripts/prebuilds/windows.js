@@ -1,6 +1,6 @@
 // Cross-builds for Windows with zig. gyp cannot do that, so this reads its variables and calls the compiler itself.
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import napiHeaders from 'node-api-headers';
 import { output, root, run } from '../toolchain.js';
 
@@ -63,14 +63,19 @@ export async function buildWindows({ arch, outDir, zig }) {
   mkdirSync(work, { recursive: true });
   mkdirSync(outDir, { recursive: true });
   const common = ['-target', TRIPLES[arch], '-Os', '-s', '-Wall', '-Wextra', '-Werror'];
+  const compileC = (file) => {
+    const object = join(work, `${basename(file)}.obj`);
+    run(zig, ['cc', ...common, '-c', file, '-o', object]);
+    return object;
+  };
+  const noDemangler = compileC('scripts/prebuilds/no-demangler.c');
   const link = (name, files, extra = []) => {
-    run(zig, ['c++', ...common, ...flags, ...files, ...extra, '-o', join(work, name)]);
+    run(zig, ['c++', ...common, ...flags, ...files, noDemangler, ...extra, '-o', join(work, name)]);
     copyFileSync(join(work, name), join(outDir, name));
   };
 
-  const thunks = join(work, 'host-thunks');
-  writeFileSync(`${thunks}.c`, hostThunks(arch));
-  run(zig, ['cc', ...common, '-c', `${thunks}.c`, '-o', `${thunks}.obj`]);
-  link('spawn-contained.node', addon, ['-shared', `${thunks}.obj`]);
+  const thunks = join(work, 'host-thunks.c');
+  writeFileSync(thunks, hostThunks(arch));
+  link('spawn-contained.node', addon, ['-shared', compileC(thunks)]);
   link('spawn-contained-keeper.exe', keeper);
 }

@@ -32,11 +32,6 @@ function checkMaxBuffer(value: unknown): number {
   throw outOfRange('options.maxBuffer', 'a number that is not negative', value);
 }
 
-function commandFailed(cmd: string, stderr: Output, { exitCode, signalCode, killed }: ContainedChild): Error {
-  const code = exitCode !== null && exitCode < 0 ? getSystemErrorName(exitCode) : exitCode;
-  return Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), { code, killed, signal: signalCode });
-}
-
 export function run(
   file: string,
   args: unknown,
@@ -75,13 +70,16 @@ export function run(
   const gatherers = streams.map((stream, index) => gather(index === 0 ? 'stdout' : 'stderr', stream));
   const deadline = timeout > 0 ? setTimeout(cancel, timeout) : undefined;
 
-  const finish = (): void => {
+  const finish = (exitCode?: number | null, signal?: string | null): void => {
     if (isOver) return;
     isOver = true;
     clearTimeout(deadline);
     if (!callback) return;
     const [stdout = '', stderr = ''] = gatherers.map(({ output }) => output);
-    if (child.exitCode !== 0) failure ??= commandFailed(cmd, stderr, child);
+    if (exitCode !== 0 && !failure) {
+      const code = exitCode && exitCode < 0 ? getSystemErrorName(exitCode) : exitCode;
+      failure = Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), { code, killed: child.killed, signal });
+    }
     callback(failure ? Object.assign(failure, { cmd }) : null, stdout, stderr);
   };
   return child.on('close', finish).on('error', (error) => {

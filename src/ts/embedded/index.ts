@@ -5,19 +5,25 @@ import { brotliDecompressSync } from 'node:zlib';
 import { COPIED_ADDON, KEEPER, RELAY, useCopies } from '../binaries.js';
 import { ContainedError } from '../core/errors.js';
 import { copyPrivately, type Files, WHERE_TO_COPY } from '../core/private-copy.js';
-import { binaries, relay } from './payload.js';
+import { type Archive, binaries, relay } from './payload.js';
+
+function extract({ sizes, packed }: Archive): Files {
+  const bytes = brotliDecompressSync(Buffer.from(packed, 'base64'));
+  let end = 0;
+  return Object.entries(sizes).map(([name, size]) => {
+    end += size;
+    return [name, bytes.subarray(end - size, end)];
+  });
+}
 
 function chooseFiles(): Files {
   const target = `${process.platform}-${process.arch}`;
-  const offered = binaries[target] ?? {};
+  const offered = Object.fromEntries(binaries[target] ? extract(binaries[target]) : []);
   // As node-gyp-build chooses.
   const libc = process.env.LIBC || (existsSync('/etc/alpine-release') ? 'musl' : 'glibc');
   const addon = offered[`spawn-contained.${libc}.node`] ?? offered['spawn-contained.node'] ?? offered['local.node'];
   const keeper = offered[KEEPER];
-  if (addon && keeper) {
-    const chosen = Object.entries({ [KEEPER]: keeper, [COPIED_ADDON]: addon, [RELAY]: relay });
-    return chosen.map(([name, text]) => [name, brotliDecompressSync(Buffer.from(text, 'base64'))]);
-  }
+  if (addon && keeper) return [[KEEPER, keeper], [COPIED_ADDON, addon], ...extract(relay)];
   throw new ContainedError(
     'ERR_CONTAINED_UNSUPPORTED_PLATFORM',
     `This program carries the binaries of spawn-contained for ${Object.keys(binaries).join(', ')}, and none that fit ` +

@@ -1,6 +1,13 @@
-// scripts/embed.js writes this module. Each file is compressed with Brotli, and then in base64.
+// scripts/embed.js writes this module.
 
-export const relay: string;
+export interface Archive {
+  /** By the names that the files have in the package, and in their order. */
+  sizes: Record<string, number>;
+  /** The files one after another, compressed with Brotli, in base64. */
+  packed: string;
+}
 
-/** By `<platform>-<arch>`, and then by their names in prebuilds/. */
-export const binaries: Record<string, Record<string, string>>;
+export const relay: Archive;
+
+/** By `<platform>-<arch>`. */
+export const binaries: Record<string, Archive>;
