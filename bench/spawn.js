@@ -1,7 +1,7 @@
 // From the call until 'close' and until the keeper has gone, for /bin/true with three pipes.
-import * as theirs from 'node:child_process';
+import theirs from 'node:child_process';
 import { once } from 'node:events';
-import * as ours from 'spawn-contained/child_process';
+import ours from 'spawn-contained/child_process';
 import { interleave, ratio, timed } from './support/measure.js';
 
 export const platforms = ['linux'];

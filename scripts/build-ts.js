@@ -1,27 +1,50 @@
 // Compiles src/ts into dist, or into the folder that is named. docs/architecture.md says why it is CommonJS.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { build } from 'rolldown';
 import { main, root, run } from './toolchain.js';
 
 const dist = resolve(process.argv[2] ?? join(root, 'dist'));
-const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const { dependencies, exports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const source = join(root, 'src/ts');
 
 /** Every harness waits for these to load, and one file loads in a fraction of the time of its modules. */
 const GROUPS = [
   {
     name: 'core',
-    test: /src.ts.(binaries|native|core.(?!run-flags|number-flags|wait)|backend|spawn|child_process.(?!index))/,
+    test: /src.ts.(binaries|native|core.(?!run-flags|number-flags|marker|wait)|backend|spawn)/,
   },
   { name: 'transport', test: /src.ts.(mcp.(?!index)|sleep)/ },
+  { name: 'stand-ins', test: /src.ts.child_process.(?!index)/ },
 ];
 
-/** A bundle in the ESM format has no require(). */
-const builtinsWithoutRequire = {
-  name: 'builtins',
-  renderChunk: (code) => code.replaceAll('require("node:', 'process.getBuiltinModule("node:'),
+const GETTER =
+  /^Object\.defineProperty\(exports, "([\w$]+)", \{\s+enumerable: true,\s+get: function\(\) \{\s+return ([\w$]+);\s+\}\s+\}\);/gm;
+
+const rewrite = {
+  name: 'rewrite',
+  generateBundle(_, chunks) {
+    for (const chunk of Object.values(chunks)) {
+      // A bundle in the ESM format has no require().
+      chunk.code = chunk.code.replaceAll('require("node:', 'process.getBuiltinModule("node:');
+      // No export is ever reassigned, and a hundred getters take a millisecond to define.
+      chunk.code = chunk.code.replace(GETTER, 'exports.$1 = $2;');
+    }
+  },
 };
+
+/** Node's `import` of a CommonJS file starts a lexer, which takes a third of our time. Bundlers never get these. */
+function writeFacades(chunks) {
+  for (const path of Object.values(exports).flatMap((entry) => entry['module-sync']?.import ?? [])) {
+    const file = relative('dist', path).replaceAll('\\', '/');
+    const names = chunks.find(({ fileName }) => fileName === file.replace(/mjs$/, 'js')).exports;
+    const load = "process.getBuiltinModule('node:module').createRequire(import.meta.url)('./index.js')";
+    writeFileSync(
+      join(dist, file),
+      `const all = ${load};\nexport const { ${names.join(', ')} } = all;\nexport default all;\n`,
+    );
+  }
+}
 
 function compile(input, output) {
   return build({
@@ -31,7 +54,7 @@ function compile(input, output) {
     external: [...Object.keys(dependencies), './payload.js'],
     preserveEntrySignatures: 'allow-extension',
     transform: { target: 'node20', define: { 'import.meta.filename': 'module.filename' } },
-    plugins: [builtinsWithoutRequire],
+    plugins: [rewrite],
     output: { format: 'cjs', strict: true, comments: false, ...output },
   });
 }
@@ -41,11 +64,12 @@ await main(async () => {
   run(process.execPath, ['node_modules/typescript/bin/tsc', '--outDir', dist]);
   const modules = readdirSync(source, { recursive: true }).filter((file) => /^(?!relay).*(?<!\.d)\.ts$/.test(file));
   const entries = modules.map((file) => [file.slice(0, -'.ts'.length).replaceAll('\\', '/'), join(source, file)]);
-  await compile(Object.fromEntries(entries), {
+  const { output } = await compile(Object.fromEntries(entries), {
     dir: dist,
     chunkFileNames: '[name].js',
     codeSplitting: { groups: GROUPS },
   });
+  writeFacades(output);
   // `wrap` copies the relay, so that has all of its code in one file.
   await compile(join(source, 'relay/main.ts'), { file: join(dist, 'spawn-contained-relay.cjs') });
   rmSync(join(dist, 'relay'), { recursive: true });

@@ -41,8 +41,14 @@ export function ratio({ work, peer, ours, theirs, atMost, unit = 'ms' }) {
   };
 }
 
-/** A result that is judged by itself. */
+/** A result that is judged by itself, or without `atMost` only shown. */
 export function amount({ work, value, atMost, unit = '', detail = '' }) {
   const withUnit = (number) => `${figure(number)} ${unit}`.trim();
-  return { work, measured: withUnit(value), bound: withUnit(atMost), holds: value <= atMost, detail };
+  return {
+    work,
+    measured: withUnit(value),
+    bound: atMost === undefined ? '' : withUnit(atMost),
+    holds: atMost === undefined || value <= atMost,
+    detail,
+  };
 }

@@ -1,10 +1,11 @@
-import { Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { containmentFlags } from '../core/containment.js';
 import { clearInterval, nextTick, setInterval } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
 import { type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
 import { checkRuntimeTakes } from './job-runtimes.js';
+import { socketFor } from './socket.js';
 import type { LaunchRequest, Tree, TreeListener } from './tree.js';
 
 /** Every signal terminates on Windows. Node reports these by their own names, and the rest as SIGKILL. */
@@ -52,7 +53,7 @@ export class JobTree implements Tree {
           request.channel?.open(fd);
           this.#addon.dropPipe(handle, slot);
         }
-        const stream = fd < 0 || isChannel ? null : new Socket({ fd, readable: slot > 0, writable: true });
+        const stream = fd < 0 || isChannel ? null : socketFor(fd, slot > 0);
         stream?.once('close', () => this.#handle && this.#addon.dropPipe(this.#handle, slot));
         this.streams.push(stream);
       }

@@ -1,8 +1,9 @@
-import { Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { nextTick } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
 import { posix, type StartedKeeper, type SweepReport } from './keeper-addon.js';
 import { MessageReader } from './keeper-messages.js';
+import { socketFor } from './socket.js';
 import type { LaunchRequest } from './tree.js';
 
 interface KeeperListener {
@@ -14,7 +15,7 @@ interface KeeperListener {
 /** Takes over a new keeper's sockets, or ends its tree. Gives the lifeline, and then the stream of each slot. */
 function adopt({ pid, sockets: fds }: StartedKeeper, { stdio, channel }: LaunchRequest): (Socket | null)[] {
   const sockets: (Socket | null)[] = [];
-  const take = (readable: boolean): Socket => new Socket({ fd: fds.shift() as number, readable, writable: true });
+  const take = (readable: boolean): Socket => socketFor(fds.shift() as number, readable);
   try {
     sockets.push(take(true));
     for (const [index, slot] of stdio.entries()) {

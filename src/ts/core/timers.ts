@@ -1,11 +1,15 @@
 // A test's fake clock must not stop news of a real process, as it does not with child_process.
-import * as timers from 'node:timers';
-import { runInThisContext } from 'node:vm';
 
-export const { setTimeout, clearTimeout, setImmediate, setInterval, clearInterval } = timers;
+export const { setTimeout, clearTimeout, setImmediate, setInterval, clearInterval } =
+  process.getBuiltinModule('node:timers');
 
-/** Jest gives each test a copy of `process`, and fakes that one's. */
-export const nextTick: typeof process.nextTick = runInThisContext('process').nextTick;
+let realProcess: NodeJS.Process | undefined;
+
+export function nextTick<Args extends unknown[]>(callback: (...args: Args) => unknown, ...args: Args): void {
+  // Jest gives each test a copy of `process`, and fakes that one's.
+  realProcess ??= process.getBuiltinModule('node:vm').runInThisContext('process') as NodeJS.Process;
+  realProcess.nextTick(callback, ...args);
+}
 
 export function nextTurn(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));

@@ -1,6 +1,6 @@
 // The IPC channel is Node's own code, which only ChildProcess.prototype.spawn sets up. That leaves the start itself to
 // the child's `_handle`, so one of ours takes its place.
-import { ChildProcess, type SerializationType } from 'node:child_process';
+import type { ChildProcess, SerializationType } from 'node:child_process';
 import type { Channel } from '../backend/tree.js';
 import { ContainedError } from '../core/errors.js';
 import { systemError } from '../core/node-errors.js';
@@ -56,6 +56,6 @@ export function startWithChannel(
   Object.defineProperty(child, '_handle', { value: { spawn, onexit: (): void => {} } });
   const { spawnfile: file, spawnargs: args } = child;
   const options = { file, args, serialization, stdio: ['ignore', 'ignore', 'ignore', 'ipc'] };
-  Reflect.apply(Reflect.get(ChildProcess.prototype, 'spawn'), child, [options]);
+  Reflect.apply(Reflect.get(child, 'spawn'), child, [options]);
   if (process.platform === 'win32') refuseHandles(child);
 }

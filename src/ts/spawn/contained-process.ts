@@ -1,5 +1,5 @@
 // Gives a tree the face of a ChildProcess: its properties, and its events in Node's order.
-import { ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { channel } from 'node:diagnostics_channel';
 import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
@@ -66,6 +66,11 @@ export class ContainedChild extends EventEmitter {
     readonly key: string | undefined,
   ) {
     super();
+    // For `instanceof`. Extending it outright would create a libuv process handle that nothing ever closes.
+    Object.setPrototypeOf(
+      ContainedChild.prototype,
+      process.getBuiltinModule('node:child_process').ChildProcess.prototype,
+    );
     const { file, stdio, containment } = call.request;
     this.spawnfile = file;
     this.spawnargs = call.spawnargs;
@@ -242,6 +247,3 @@ export class ContainedChild extends EventEmitter {
     });
   }
 }
-
-// For `instanceof`. Extending it outright would create a libuv process handle that nothing ever closes.
-Object.setPrototypeOf(ContainedChild.prototype, ChildProcess.prototype);
