@@ -33,16 +33,15 @@ const rewrite = {
   },
 };
 
-/** Node's `import` of a CommonJS file starts a lexer, which takes a third of our time. Bundlers never get these. */
+/** Node's `import` of a CommonJS file starts a lexer, which takes a third of our time. A bundler has to see an `import`. */
 function writeFacades(chunks) {
-  for (const path of Object.values(exports).flatMap((entry) => entry['module-sync']?.import ?? [])) {
-    const file = relative('dist', path).replaceAll('\\', '/');
-    const names = chunks.find(({ fileName }) => fileName === file.replace(/mjs$/, 'js')).exports;
-    const load = "process.getBuiltinModule('node:module').createRequire(import.meta.url)('./index.js')";
-    writeFileSync(
-      join(dist, file),
-      `const all = ${load};\nexport const { ${names.join(', ')} } = all;\nexport default all;\n`,
-    );
+  for (const entry of Object.values(exports).filter(({ module }) => module)) {
+    const inDist = (path) => join(dist, relative('dist', path));
+    const names = chunks.find(({ fileName }) => `./dist/${fileName}` === entry.default).exports;
+    const rest = `export const { ${names.join(', ')} } = all;\nexport default all;\n`;
+    const required = "process.getBuiltinModule('node:module').createRequire(import.meta.url)('./index.js')";
+    writeFileSync(inDist(entry['module-sync'].import), `const all = ${required};\n${rest}`);
+    writeFileSync(inDist(entry.module), `import all from './index.js';\n${rest}`);
   }
 }
 

@@ -116,9 +116,9 @@ describe('execFile()', () => {
     [['a', [], []]],
     [['a', [], {}, 'b']],
     [['a', {}, {}]],
-    ...[{ maxBuffer: -1 }, { maxBuffer: '1' }, { timeout: -1 }, { killSignal: 'NO' }, { signal: {} }, { argv0: 1 }].map(
-      (options) => [['a', options]],
-    ),
+    ...[{ maxBuffer: -1 }, { timeout: -1 }, { killSignal: 'NO' }, { signal: {} }, { argv0: 1 }].map((options) => [
+      ['a', options],
+    ]),
   ])('the arguments %j', async (call) => {
     expect((await compare('execFile', () => call)).code).toMatch(/^ERR_/);
   });

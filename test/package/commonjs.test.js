@@ -1,7 +1,6 @@
 // A CommonJS project, with its usual tools.
-import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { npmPackage, npmTool } from '../../scripts/toolchain.js';
+import { npmTool } from '../../scripts/toolchain.js';
 import { exec, installedApp } from './support.js';
 
 let app;
@@ -15,9 +14,9 @@ test.for(['29', '30'])('Jest %s runs it under fake timers', async (version) => {
 });
 
 test.for(['20', '24'])('TypeScript 5 checks it under module: node16, with the types of Node %s', async (version) => {
-  const types = ['--types', 'node', '--typeRoots', join(npmPackage('@types/node', version), 'node_modules/@types')];
+  const project = await installedApp(`@types/node@${version}`);
   const flags = '--noEmit --strict --module node16 --target es2022'.split(' ');
-  expect((await exec([npmTool('typescript', '5', 'tsc'), ...flags, ...types, 'types.cts'], app)).stdout).toBe('');
+  expect((await exec([npmTool('typescript', '5', 'tsc'), ...flags, 'types.cts'], project)).stdout).toBe('');
 });
 
 test('import and require() share their scopes and keys', async () => {

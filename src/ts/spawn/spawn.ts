@@ -12,6 +12,8 @@ type Slot = StdioPipe | StdioNull;
 type TupleOptions<I, O, E> = Omit<SpawnContainedOptions, 'stdio'> & { stdio: [I, O, E] };
 type IfPiped<S, Stream> = S extends StdioPipe ? Stream : null;
 type ByTuple<I, O, E> = ContainedProcessByStdio<IfPiped<I, Writable>, IfPiped<O, Readable>, IfPiped<E, Readable>>;
+/** No call gets as far as this. It fits Node's overloads for tuples, which TypeScript cannot match with `ByTuple`. */
+type AsNode = TupleOptions<Slot, Slot, Slot>;
 
 /**
  * Starts a command as `child_process.spawn` does, and has the OS end all that it starts: on `close()`, when the command
@@ -22,6 +24,7 @@ export function spawnContained<I extends Slot, O extends Slot, E extends Slot>(
   command: string,
   options: TupleOptions<I, O, E>,
 ): ByTuple<I, O, E>;
+export function spawnContained<Child extends ContainedProcess>(command: string, options: AsNode): Child;
 export function spawnContained(command: string, options: SpawnContainedOptions): ContainedProcess;
 export function spawnContained(command: string, args?: readonly string[], options?: PipedOptions): Piped;
 export function spawnContained<I extends Slot, O extends Slot, E extends Slot>(
@@ -29,6 +32,11 @@ export function spawnContained<I extends Slot, O extends Slot, E extends Slot>(
   args: readonly string[],
   options: TupleOptions<I, O, E>,
 ): ByTuple<I, O, E>;
+export function spawnContained<Child extends ContainedProcess>(
+  command: string,
+  args: readonly string[],
+  options: AsNode,
+): Child;
 export function spawnContained(
   command: string,
   args: readonly string[] | undefined,
