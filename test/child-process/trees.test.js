@@ -3,7 +3,7 @@ import * as theirs from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { containCommand, Scope, spawnContained } from 'spawn-contained';
+import { capabilities, containCommand, Scope, spawnContained } from 'spawn-contained';
 import * as ours from 'spawn-contained/child_process';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import {
@@ -134,6 +134,7 @@ describe('killTree()', () => {
     ['by default', {}],
     ['with shareTerminal', { shareTerminal: true }],
     ...(linux ? [['in the tracker', trackerOnly]] : []),
+    ...(linux && capabilities().guarantees.kernel.available ? [['in a namespace', { isolation: 'namespace' }]] : []),
   ];
   describe.skipIf(windows).each(modes)('%s', (_, mode) => {
     test('SIGINT stops a script that kill() does not', async () => {

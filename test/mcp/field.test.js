@@ -88,8 +88,9 @@ describe('what a server writes', () => {
   });
 
   test('Content-Length framing fails the handshake at once, by name', async () => {
-    const { transport } = prepare(['frames-with-headers', 'ignores-eof'], HASTY);
-    await expect(new Client1(INFO).connect(transport)).rejects.toThrow(/frames its messages with Content-Length/);
+    const { transport, errors } = prepare(['frames-with-headers', 'ignores-eof'], HASTY);
+    await expect(new Client1(INFO).connect(transport)).rejects.toThrow(/wrote a Content-Length header/);
+    expect(errors.filter(({ message }) => /logs/.test(message))).toEqual([]);
   });
 
   test('such a header does no harm where lines end', async () => {
@@ -135,6 +136,15 @@ describe.each(MODES)('a death fails open calls with the reason, under the code o
     const client = await createMCPClient({ transport: dying() });
     await expect(client.listTools()).rejects.toMatchObject({ name: 'MCPClientError', message });
   });
+});
+
+test('behind code that wraps send(), a call of the 2.x client keeps its code', async () => {
+  const { transport } = prepare([], { stderr: 'ignore' });
+  const send = transport.send.bind(transport);
+  transport.send = async (message) => await send(message);
+  const client = new Client2(INFO);
+  await client.connect(transport);
+  await expect(client.listTools()).rejects.toMatchObject({ code: SdkErrorCode.ConnectionClosed });
 });
 
 test('a close that was asked for leaves open calls to the client', async () => {

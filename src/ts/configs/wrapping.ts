@@ -66,6 +66,7 @@ export function valuesOf({ flags, isNative }: Wrapping): FlagValues {
 export function optionFlags(values: FlagValues): string[] {
   const options = toRunOptions(values);
   resolveContainment(options);
+  resolveSleep(options);
   return RUN_FLAGS.flatMap(({ name, flag, value: kind, check }) => {
     const value = check(name, Reflect.get(options, name));
     if (value === check(name, undefined)) return [];

@@ -21,7 +21,7 @@ function checkName(name: string, value: unknown = ''): string {
 const DEFINITIONS: Record<keyof CommandOptions, Definition> = {
   onStdinEnd: ['ignore', oneOf('close', 'ignore'), 'let a command that is no server outlast its input'],
   argv0: ['TEXT', checkName, 'the name that the command sees as its own'],
-  windowsVerbatimArguments: ['', oneOf(false, true), 'quote no argument (Windows)'],
+  windowsVerbatimArguments: ['', oneOf(false, true), 'quote no argument, on Windows'],
 };
 
 /** As `CommandOptions` in src/native/core/containment.h. */

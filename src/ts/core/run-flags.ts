@@ -24,7 +24,7 @@ export function typesOf(flags: Option[]): Record<string, { type: 'string' | 'boo
 export const RUN_FLAG_TYPES = typesOf(RUN_FLAGS);
 
 export function helpFor(flags: Option[]): string {
-  return flags.map(({ flag, value, help }) => `  --${`${flag} ${value}`.padEnd(24)}${help}`).join('\n');
+  return flags.map(({ flag, value, help }) => `  --${`${flag} ${value} `.padEnd(24)}${help}`).join('\n');
 }
 
 /** Takes what follows `run`. */

@@ -1,5 +1,6 @@
 import { checkDuration } from './checks.js';
 import { type Definition, describeOptions, oneOf } from './containment.js';
+import { invalidOption } from './errors.js';
 
 /** When an MCP server's tree ends and starts again within one session. See docs/sleep.md. */
 export interface SleepOptions {
@@ -41,5 +42,7 @@ export function resolveSleep(options: SleepOptions, onBadValue?: (error: Error) 
     }
   });
   const settings = Object.fromEntries(checked) as SleepSettings;
-  return settings.idleTimeoutMs > 0 || settings.onServerExit === 'restart' ? settings : undefined;
+  if (settings.idleTimeoutMs === 0 && settings.onServerExit === 'close') return undefined;
+  if (Reflect.get(options, 'onStdinEnd') !== 'ignore') return settings;
+  throw invalidOption('onStdinEnd', "'close' for a server that sleeps or restarts", 'ignore');
 }

@@ -40,8 +40,8 @@ export function lineTooLong(command: string, maxBufferSize: number, consequence:
 export function framedWithHeaders(command: string): ContainedError {
   return new ContainedError(
     'ERR_CONTAINED_BAD_MESSAGE',
-    `The MCP server ${show(command)} frames its messages with Content-Length headers, as a language server does, so it ` +
-      'is being closed. MCP needs each message on a line of its own: update the server, or change its framing.',
+    `The MCP server ${show(command)} wrote a Content-Length header, as a language server does. MCP needs each ` +
+      'message on a line of its own: update the server, or change its framing.',
   );
 }
 

@@ -1,18 +1,19 @@
 // Turns a server's stdout into messages, and deals with all else that servers write there.
-import { clearTimeout, setTimeout } from '../core/timers.js';
+import { setTimeout } from '../core/timers.js';
 import { failedReply } from '../sleep/failures.js';
 import { ownLine } from '../sleep/line.js';
 import { Envelope } from './envelope.js';
 import { framedWithHeaders, lineTooLong } from './failures.js';
 import { LineReader } from './line-reader.js';
 import { type JSONRPCMessage, mayBeMessage, parseMessage, startOfJson } from './message.js';
-import { SETTLE_MS } from './settle.js';
+import { settles } from './settle.js';
 
 /** A report costs far more than a line does, so a server that floods stdout would otherwise block the event loop. */
 const MAX_BAD_LINES_PER_SECOND = 1000;
 /** A line that goes on for this long past the limit is a flood. */
 const MAX_SKIPPED_BYTES = 1024 * 1024 * 1024;
 const LENGTH_HEADER = /^content-length: *\d+$/i;
+const REST_OF_HEADERS = /^(content-type:|$)/i;
 
 interface InboxListener {
   message(message: JSONRPCMessage): void;
@@ -29,7 +30,7 @@ export class Inbox {
   #badLines = 0;
   #isShut = false;
   #framing: 'unknown' | 'headers' | 'lines' = 'unknown';
-  #awaitingLineEnd: NodeJS.Timeout | undefined;
+  #onFirstMessage: (() => void) | undefined;
   #oversized: { envelope: Envelope; bytes: number } | undefined;
 
   constructor(
@@ -47,13 +48,15 @@ export class Inbox {
   push(chunk: Buffer): void {
     this.#reader.push(chunk);
     // A log can have such a header too. Only a whole message that no line end follows is proof.
-    if (this.#framing !== 'headers' || this.#awaitingLineEnd || !mayBeMessage(this.#reader.rest)) return;
-    this.#awaitingLineEnd = setTimeout(() => this.#fail(framedWithHeaders(this.command)), SETTLE_MS);
+    if (this.#framing !== 'headers' || this.#onFirstMessage || !mayBeMessage(this.#reader.rest)) return;
+    const first = new Promise<void>((resolve) => {
+      this.#onFirstMessage = resolve;
+    });
+    void settles(first).then((hasCome) => hasCome || this.#isShut || this.#fail(framedWithHeaders(this.command)));
   }
 
   shut(): void {
     this.#isShut = true;
-    clearTimeout(this.#awaitingLineEnd);
   }
 
   #fail(error: Error): void {
@@ -64,17 +67,19 @@ export class Inbox {
   #receive(line: string): void {
     const isFlooded = this.#badLines >= MAX_BAD_LINES_PER_SECOND;
     if ((isFlooded && !mayBeMessage(line)) || this.#isShut) return;
-    if (this.#framing !== 'lines' && LENGTH_HEADER.test(line)) this.#framing = 'headers';
+    const isHeader = this.#framing !== 'lines' && LENGTH_HEADER.test(line);
+    if (isHeader) this.#framing = 'headers';
+    else if (this.#framing === 'headers' && REST_OF_HEADERS.test(line)) return;
     let message: JSONRPCMessage;
     try {
       message = parseMessage(line);
     } catch (error) {
       this.#countBadLine();
-      if (!isFlooded) this.listener.error(error as Error);
+      if (!isFlooded) this.listener.error(isHeader ? framedWithHeaders(this.command) : (error as Error));
       return;
     }
     this.#framing = 'lines';
-    clearTimeout(this.#awaitingLineEnd);
+    this.#onFirstMessage?.();
     this.#deliver(message);
   }
 

@@ -6,9 +6,9 @@ import type { ContainmentOptions } from '../core/containment.js';
 import { OPTIONS, resolveContainment, TRACKER_ONLY } from '../core/containment.js';
 import { invalidOption } from '../core/errors.js';
 import { resolveSleep, SLEEP_OPTIONS, type SleepOptions, type SleepSettings } from '../core/sleep-options.js';
-import { EXPLAINS } from '../spawn/options.js';
 import { Scope } from '../spawn/scope.js';
 import type { OwnershipOptions, SpawnContainedOptions } from '../spawn/types.js';
+import { EXPLAINS } from '../spawn/types.js';
 import { serverEnvironment } from './environment.js';
 
 interface Parameters extends ContainmentOptions, OwnershipOptions, SleepOptions {
@@ -90,7 +90,7 @@ export function spawnOptions(server: StdioServerParameters): SpawnContainedOptio
   const { label, ...containment } = resolveContainment(server);
   return {
     ...containment,
-    ...{ [EXPLAINS]: true },
+    [EXPLAINS]: true,
     label: label || undefined,
     scope: server.scope,
     key: server.key,

@@ -118,13 +118,12 @@ export class Session {
         )
       : connect(child, toClient);
     this.#link = link;
-    const reported = link.over.then(async (error) => {
+    const reported = link.over.then((error) => {
       this.open = false;
       try {
         if (error) listener.error(error);
       } finally {
-        // Long enough for a rejected send() to reach its client, and too short for that to tell its caller.
-        await this.#calls.end(link.failure, (thrown) => nextTick(listener.error, thrown));
+        if (link.failure) this.#calls.failAll(link.failure, (thrown) => nextTick(listener.error, thrown));
         listener.close();
       }
     });

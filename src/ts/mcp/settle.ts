@@ -3,7 +3,7 @@ import { clearTimeout, setImmediate, setTimeout } from '../core/timers.js';
 import type { ContainedProcess } from '../spawn/types.js';
 
 /** A server's exit and the end of its pipes come in either order. This is how long one waits for the other. */
-export const SETTLE_MS = 250;
+const SETTLE_MS = 250;
 
 /** Whether `event` came in time. What the OS already holds is read first, however late the timer ran. */
 export function settles(event: Promise<unknown>, timeoutMs = 0): Promise<boolean> {

@@ -86,7 +86,7 @@ export class ContainedStdioClientTransport {
 
   /** Resolves once the message is on its way, which takes longer while the server is behind with its reading. */
   send(message: JSONRPCMessage, _options?: unknown): Promise<void> {
-    // Not async, which would pass a rejection on later than `onclose`.
+    // Not async: the 2.x client has to get the very promise that open-calls.ts makes.
     try {
       const { session } = this[STATE];
       if (!session) throw notConnected();

@@ -2,7 +2,7 @@ import { keeperPath, relayFlags } from '../binaries.js';
 import { COMMAND_OPTIONS, type StdinOptions } from '../core/command-options.js';
 import type { ContainmentOptions } from '../core/containment.js';
 import { changedFlags, containmentFlags, resolveContainment, toFlags } from '../core/containment.js';
-import { ContainedError, invalidOption } from '../core/errors.js';
+import { ContainedError } from '../core/errors.js';
 import { systemError } from '../core/node-errors.js';
 import { resolveSleep, SLEEP_OPTIONS, type SleepOptions } from '../core/sleep-options.js';
 import { checkArguments, checkCommand, checkObject, ownFields } from './arguments.js';
@@ -49,9 +49,6 @@ export function containCommand<T extends Command>(
     ...changedFlags(COMMAND_OPTIONS, { onStdinEnd, argv0: fields.argv0 ?? undefined, windowsVerbatimArguments }),
   ];
   const sleep = resolveSleep(containment);
-  if (sleep && onStdinEnd === 'ignore') {
-    throw invalidOption('onStdinEnd', "'close' for a server that sleeps or restarts", onStdinEnd);
-  }
   if (sleep) flags.push(...toFlags(SLEEP_OPTIONS, sleep), ...relayFlags());
   checkFolder(command.command, fields.cwd);
   return {

@@ -9,10 +9,7 @@ import { checkRuntimeHasChannels } from './channel.js';
 import { commandLine } from './command-line.js';
 import { environmentPairs } from './environment.js';
 import { checkStdio, type Stdio } from './stdio.js';
-import type { SpawnContainedOptions } from './types.js';
-
-/** An option of ours alone: a failed start says why, where Node's message has only a code. */
-export const EXPLAINS = Symbol('explains');
+import { EXPLAINS, type SpawnContainedOptions } from './types.js';
 
 export interface SpawnCall {
   request: LaunchRequest;

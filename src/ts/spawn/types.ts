@@ -13,7 +13,13 @@ export interface OwnershipOptions {
   key?: string | undefined;
 }
 
-export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions, OwnershipOptions {}
+/** @internal */
+export const EXPLAINS = Symbol('explains');
+
+export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions, OwnershipOptions {
+  /** @internal A failed start says why, where Node's message has only a code. */
+  [EXPLAINS]?: true;
+}
 
 /** The root of a contained tree. It can be used wherever a `ChildProcess` can. */
 export interface ContainedProcess extends ChildProcess {
