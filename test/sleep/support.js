@@ -18,10 +18,13 @@ export const until = (condition) => vi.waitUntil(condition, { timeout: 40_000, i
 /** Long enough for a server that was going to sleep to have been told so. */
 export const severalTimeouts = () => sleep(5 * IDLE_MS);
 
-export const descendantsOf = (pid) => childrenOf(pid).flatMap((child) => [child.pid, ...descendantsOf(child.pid)]);
+/** Windows gives a program a console host, which it ends by itself, a moment after that program. */
+const startedBy = (pid) => childrenOf(pid).filter(({ name }) => !/^conhost/i.test(name));
+
+export const descendantsOf = (pid) => startedBy(pid).flatMap((child) => [child.pid, ...descendantsOf(child.pid)]);
 
 /** Whether a wrapper has neither a relay nor a server. */
-export const isAlone = (pid) => childrenOf(pid).every(({ name }) => /^conhost/i.test(name));
+export const isAlone = (pid) => startedBy(pid).length === 0;
 
 /** The fixture server's command, and a view of what its processes have been through. */
 export function fixture(plan = {}) {

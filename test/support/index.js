@@ -52,11 +52,11 @@ export function isAlive(pid) {
   return record(pid)?.zombie === false;
 }
 
-/** Zombies included. */
+/** Zombies included. On Windows an older process can name an earlier holder of the pid as its parent. */
 export function childrenOf(pid) {
-  return native()
-    .listProcesses()
-    .filter(({ ppid }) => ppid === pid);
+  const all = native().listProcesses();
+  const since = BigInt(all.find((parent) => parent.pid === pid)?.start ?? 0);
+  return all.filter(({ ppid, start }) => ppid === pid && (!windows || BigInt(start) >= since));
 }
 
 /** Kills a process that the test started, at the test's end, if that very process is still there. */
