@@ -1,6 +1,5 @@
 // What the wrapper hands the relay, and their two streams: see src/native/wrapper/relaying.h.
 import { readSync, writeFileSync } from 'node:fs';
-import { Socket } from 'node:net';
 import { encodeMessage, MessageReader } from '../backend/keeper-messages.js';
 
 const ORDERS_FD = 3;
@@ -57,6 +56,7 @@ export function takeOrders(serve: (call: Call) => Orders): void {
     if (chunk.length === 0) return;
     reader.read(chunk).forEach(obey);
   }
+  const { Socket } = process.getBuiltinModule('node:net');
   new Socket({ fd: ORDERS_FD, readable: true, writable: false })
     .on('data', (chunk: Buffer) => reader.read(chunk).forEach(obey))
     .on('end', () => orders?.close())

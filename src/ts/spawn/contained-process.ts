@@ -31,6 +31,15 @@ const NEVER_STARTED: TreeOutcome = {
   keeperLost: false,
 };
 
+/**
+ * For `instanceof`. Extending it outright would create a libuv process handle that nothing ever closes. Loading it takes
+ * milliseconds, so where nothing needs it sooner, the root starts first.
+ */
+function inheritFromChildProcess(): void {
+  const { ChildProcess } = process.getBuiltinModule('node:child_process');
+  Object.setPrototypeOf(ContainedChild.prototype, ChildProcess.prototype);
+}
+
 export class ContainedChild extends EventEmitter {
   readonly pid: number | undefined;
   readonly spawnfile: string;
@@ -66,11 +75,6 @@ export class ContainedChild extends EventEmitter {
     readonly key: string | undefined,
   ) {
     super();
-    // For `instanceof`. Extending it outright would create a libuv process handle that nothing ever closes.
-    Object.setPrototypeOf(
-      ContainedChild.prototype,
-      process.getBuiltinModule('node:child_process').ChildProcess.prototype,
-    );
     const { file, stdio, containment } = call.request;
     this.spawnfile = file;
     this.spawnargs = call.spawnargs;
@@ -80,6 +84,7 @@ export class ContainedChild extends EventEmitter {
       this.#settle = resolve;
     });
 
+    if (CREATIONS.hasSubscribers || call.serialization) inheritFromChildProcess();
     if (CREATIONS.hasSubscribers) CREATIONS.publish({ process: this });
     const start = (ipc?: Channel): boolean => {
       this.#tree = this.#launch(call, ipc);
@@ -87,6 +92,7 @@ export class ContainedChild extends EventEmitter {
     };
     if (call.serialization) startWithChannel(this as unknown as ChildProcess, call.serialization, start);
     else if (start()) nextTick(() => this.emit('spawn'));
+    inheritFromChildProcess();
     this.pid = this.#tree?.pid;
     this.guarantee = this.#tree?.guarantee ?? guaranteeOf(containment);
     this.stdio = this.#tree?.streams ?? endedStreams(stdio);
