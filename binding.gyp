@@ -4,10 +4,16 @@
     # -Dwerror=1 makes warnings errors. -Dsanitize=address,undefined or -Dsanitize=thread instruments both targets.
     "werror%": 0,
     "sanitize%": "",
+    "zig%": 0,
   },
   "target_defaults": {
     "include_dirs": ["src/native"],
-    "sources": ["src/native/core/containment.cc", "src/native/core/ladder.cc", "src/native/core/marker.cc"],
+    "sources": [
+      "src/native/core/containment.cc",
+      "src/native/core/ladder.cc",
+      "src/native/core/limits.cc",
+      "src/native/core/marker.cc",
+    ],
     "cflags_cc!": ["-fno-exceptions", "-fno-rtti", "-std=gnu++20"],
     "cflags_cc": ["-std=gnu++17", "-fexceptions"],
     "cflags": ["-Wall", "-Wextra", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"],
@@ -109,8 +115,15 @@
       "conditions": [
         ["OS!='win'", {
           "sources": [
+            "src/native/container/cleanup.cc",
+            "src/native/container/run.cc",
+            "src/native/keeper/bounds.cc",
             "src/native/keeper/closing.cc",
+            "src/native/keeper/errand.cc",
+            "src/native/keeper/exec.cc",
+            "src/native/keeper/janitor.cc",
             "src/native/keeper/keeper.cc",
+            "src/native/keeper/limiter.cc",
             "src/native/keeper/root.cc",
             "src/native/keeper/tracked_hold.cc",
             "src/native/wrapper/front.cc",
@@ -122,14 +135,19 @@
         ["OS=='linux'", {
           "sources": [
             "src/native/keeper/linux/backstop.cc",
+            "src/native/keeper/linux/cgroup.cc",
             "src/native/keeper/linux/descendants.cc",
             "src/native/keeper/linux/hold.cc",
             "src/native/keeper/linux/pid_namespace.cc",
+            "src/native/keeper/linux/scope.cc",
+            "src/native/os/linux/memory.cc",
           ],
         }],
         # Static, so that it starts fast and no LD_PRELOAD or LD_LIBRARY_PATH meant for the command can affect it.
         ["OS=='linux' and sanitize==''", {"ldflags": ["-static"], "ldflags!": ["-rdynamic"]}],
-        ["OS=='mac'", {"sources": ["src/native/keeper/darwin/hold.cc"]}],
+        # Each separate mapping is made, copied for the root and torn down on every spawn. zig's linker adds none.
+        ["OS=='linux' and zig==0", {"ldflags": ["-Wl,-z,noseparate-code"]}],
+        ["OS=='mac'", {"sources": ["src/native/keeper/darwin/hold.cc", "src/native/keeper/darwin/limiter.cc"]}],
       ],
     },
   ],

@@ -12,7 +12,7 @@ const source = join(root, 'src/ts');
 const GROUPS = [
   {
     name: 'core',
-    test: /src.ts.(binaries|native|core.(?!run-flags|number-flags|marker|wait)|backend|spawn)/,
+    test: /src.ts.(binaries|native|core.(?!run-flags|number-flags|marker|wait|lookup)|backend|spawn)/,
   },
   { name: 'transport', test: /src.ts.(mcp.(?!index)|sleep)/ },
   { name: 'stand-ins', test: /src.ts.child_process.(?!index)/ },

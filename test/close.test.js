@@ -43,6 +43,8 @@ describe('the ladder', () => {
       survivors: [],
       durationMs: expect.any(Number),
       keeperLost: false,
+      limitHit: null,
+      cleanupError: null,
     });
   });
 

@@ -11,9 +11,11 @@
       ["_type=='executable' and with_keeper==0", {"type": "none", "sources/": [["exclude", ""]]}],
       # zig links a debug build of its C++ library, and keeps symbols, unless told otherwise.
       ["zig==1", {
-        "cflags": ["-g0"],
+        # It would take -Oz itself for -Os.
+        "cflags": ["-g0", "-Xclang", "-Oz"],
         "ldflags": ["-Os", "-s", "-Wl,--gc-sections", "<(node_root_dir)/no-demangler.c"],
       }],
+      ["zig==1 and OS=='linux'", {"cflags": ["-flto"], "ldflags": ["-flto"]}],
       # The addon's C++ library must neither replace the host's nor be replaced by it.
       ["zig==1 and _type=='loadable_module' and OS=='linux'", {
         "ldflags": ["-Wl,--version-script=<(node_root_dir)/exports.map"],

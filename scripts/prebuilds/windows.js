@@ -62,7 +62,7 @@ export async function buildWindows({ arch, outDir, zig }) {
   const work = join(root, 'node_modules', '.cache', 'spawn-contained', `win32-${arch}`);
   mkdirSync(work, { recursive: true });
   mkdirSync(outDir, { recursive: true });
-  const common = ['-target', TRIPLES[arch], '-Os', '-s', '-Wall', '-Wextra', '-Werror'];
+  const common = ['-target', TRIPLES[arch], '-Os', '-Xclang', '-Oz', '-s', '-Wall', '-Wextra', '-Werror'];
   const compileC = (file) => {
     const object = join(work, `${basename(file)}.obj`);
     run(zig, ['cc', ...common, '-c', file, '-o', object]);

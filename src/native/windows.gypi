@@ -3,12 +3,16 @@
 {
   "variables": {
     "windows_files": [
+      "container/cleanup.cc",
+      "container/run.cc",
       "os/windows/command_line.cc",
       "os/windows/descendants.cc",
       "os/windows/descriptors.cc",
       "os/windows/environment.cc",
       "os/windows/harness.cc",
+      "os/windows/janitor.cc",
       "os/windows/job.cc",
+      "os/windows/job_limits.cc",
       "os/windows/job_tree.cc",
       "os/windows/peb.cc",
       "os/windows/pipe_probe.cc",

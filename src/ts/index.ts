@@ -2,6 +2,7 @@ export { type Capabilities, type Capability, capabilities } from './backend/capa
 export type { StdinOptions } from './core/command-options.js';
 export type { ContainmentOptions } from './core/containment.js';
 export { ContainedError, type ContainedErrorCode } from './core/errors.js';
+export type { TreeLimits } from './core/limits.js';
 export type { CloseReport, Guarantee, ProcessInfo } from './core/reports.js';
 export type { SleepOptions } from './core/sleep-options.js';
 export { type Command, containCommand } from './spawn/contain-command.js';

@@ -57,6 +57,8 @@ export interface Addon {
   readPeers(pids: number[]): Peer[];
   /** See `read_domain` in src/native/core/process.h. */
   readDomain(pid: number): string;
+  /** See `own_machine` in src/native/core/process.h. */
+  ownMachine(): string;
   /** Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it. */
   signalProcess(id: ProcessId, signal: number): Delivery;
   /** A new `SPAWN_CONTAINED=...` pair that names this process as the owner: see src/native/core/marker.h. */

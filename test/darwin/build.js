@@ -13,9 +13,20 @@ const sourcesIn = (folder) =>
 export const DARWIN_SOURCES = ['src/native/os/darwin', 'src/native/keeper/darwin'].flatMap(sourcesIn);
 
 const OTHER_SOURCES = [
-  ...['src/native/core', 'src/native/os/posix', 'test/darwin/model', 'test/darwin/scenes'].flatMap(sourcesIn),
   ...[
+    'src/native/core',
+    'src/native/container',
+    'src/native/os/posix',
+    'test/darwin/model',
+    'test/darwin/scenes',
+  ].flatMap(sourcesIn),
+  ...[
+    'keeper/bounds',
     'keeper/closing',
+    'keeper/errand',
+    'keeper/exec',
+    'keeper/janitor',
+    'keeper/limiter',
     'keeper/keeper',
     'keeper/tracked_hold',
     'guard/posix',

@@ -10,6 +10,8 @@ import { perTier } from '../support/tier.js';
 import { buildModel, DARWIN_SOURCES, objectOf } from './build.js';
 
 const SEEDS = Number(process.env.HISTORIES ?? perTier(200, 400, 10_000));
+/** There are a dozen denials, and a keeper that meets one spends much of its ladder in asking again. */
+const SEEDS_PER_DENIAL = Math.min(SEEDS, 1500);
 /** Each is the first, or the last, with some rule. */
 const VERSIONS = ['12', '13', '14.2', '15.4'];
 /** A denial of these leaves nothing to follow a tree with. `others` is every question about another process. */
@@ -36,7 +38,7 @@ const seeds = (count) => [`seed=${process.env.SEED ?? 1}`, `seeds=${count}`];
 
 describe.concurrent('over seeded histories', () => {
   test.for(VERSIONS)('on macOS %s the tracker claims no outsider', async (version, { expect }) => {
-    const { claims, controlByPid, controlByMarker, ...faults } = await play(
+    const { claims, controlByPid, controlByMarker, misnamed, ...faults } = await play(
       'trackers',
       `macos=${version}`,
       ...seeds(SEEDS),
@@ -44,6 +46,8 @@ describe.concurrent('over seeded histories', () => {
     expect(faults).toEqual({ outsidersClaimed: 0, missedWhenPrompt: 0, firstBadSeed: -1 });
     // The last two are what a tracker that trusted a pid, or the marker, would have claimed.
     for (const count of [claims, controlByPid, controlByMarker]) expect(count).toBeGreaterThan(SEEDS);
+    // The debugger's outsiders, which the histories excuse, must stay too few to hide anything.
+    expect(misnamed).toBeLessThan(SEEDS / 50);
   });
 
   test.for(VERSIONS)('on macOS %s a keeper ends its tree, and nothing else', async (version, { expect }) => {
@@ -61,9 +65,9 @@ describe.concurrent('over seeded histories', () => {
   test.for([...VITAL_CALLS, ...OTHER_CALLS, 'signal'])(
     'once %s is denied, no keeper stays and no outsider is signalled',
     async (call, { expect }) => {
-      const totals = await play('keepers', `deny=${call}`, ...seeds(SEEDS));
+      const totals = await play('keepers', `deny=${call}`, ...seeds(SEEDS_PER_DENIAL));
       expect(totals).toMatchObject({ outsidersSignalled: 0, keepersLeft: 0, firstBadSeed: -1 });
-      expect(totals.started).toBeGreaterThan(SEEDS / 2);
+      expect(totals.started).toBeGreaterThan(SEEDS_PER_DENIAL / 2);
     },
   );
 });
@@ -107,6 +111,16 @@ describe('a tree', () => {
     expect(await play('slow-reader')).toEqual({ outlastedGraces: 1, idleFilterAlive: 0 });
   });
 
+  test('is sampled for its memory, and refused a limit on CPU', async () => {
+    expect(await play('limits')).toEqual({
+      blamesLimit: 1,
+      isSampled: 1,
+      namesMemory: 1,
+      childAlive: 0,
+      harnessAlive: 1,
+    });
+  });
+
   test('is refused a PID namespace', async () => {
     expect(await play('namespace')).toEqual({ ran: 0, blamesNamespace: 1 });
   });
@@ -144,6 +158,7 @@ describe('single calls', () => {
       namesAreRight: 1,
       argumentsAreWhole: 1,
       variables: 0,
+      machineIsNamed: 1,
       unlisted: 0,
     });
   });

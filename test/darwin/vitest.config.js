@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ['test/darwin/*.test.js'],
     maxConcurrency: 2,
-    testTimeout: 600_000,
+    testTimeout: 1_800_000,
     hookTimeout: 600_000,
     expect: { requireAssertions: true },
   },

@@ -24,8 +24,8 @@ describe.runIf(privileged)('a spawn that fails part-way leaves no process and no
     },
   );
 
-  test('when descriptors run out', async () => {
-    const outcomes = await printed(isolated(fixture('few-descriptors.js'), 'ulimit -n 128; "$@"; exit $?'));
+  test.each([true, false])('when descriptors run out, with the addon loaded: %s', async (isLoaded) => {
+    const outcomes = await printed(isolated(fixture('few-descriptors.js', isLoaded), 'ulimit -n 128; "$@"; exit $?'));
     expect(leaks(outcomes)).toEqual([]);
     expect([...new Set(outcomes.map(({ result }) => result))]).toEqual(['spawn true EMFILE', 'ran']);
   });

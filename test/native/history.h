@@ -3,7 +3,7 @@
 //
 // Outsiders get the marker too: from a process manager, from the harness in its own session, and from the adopter in
 // another domain. Where the root has a stamp, that is every kind. Elsewhere one is left out, which no process table
-// tells from a member: see forget_what_cannot_be_told().
+// tells from a member: see forget_what_cannot_be_told(). One more is excused, with its descendants: see `misnamed`.
 #pragma once
 
 #include <algorithm>
@@ -41,9 +41,11 @@ template <typename Entry>
 struct Table {
   std::map<int, Entry> table;
   std::mt19937 random;
-  std::function<void()> drift = [] {};  // called before each read
+  std::function<void()> drift = [] {};       // called before each read
+  std::function<void()> on_orphans = [] {};  // to call after an exit that may be no act of the history
   int adopter = 1;
   uint64_t stamp = 0;
+  std::set<ProcessId> misnamed;  // outsiders that the kernel says a member forked, and never said otherwise of
 
   int below(size_t limit) { return static_cast<int>(random() % limit); }
   Entry& anyone() { return std::next(table.begin(), below(table.size()))->second; }
@@ -78,9 +80,10 @@ class History {
     start_leader(adopter);  // a process manager
     harness = &start_leader(adopter);
     kernel.drift = [this] { change(kernel_.below(churn + 1)); };
+    kernel.on_orphans = [this] { forget_what_cannot_be_told(); };
   }
   ~History() {
-    kernel_.drift = [] {};
+    kernel_.drift = kernel_.on_orphans = [] {};
   }
 
   Entry& fork_surely(const Entry& parent) {
@@ -99,12 +102,13 @@ class History {
   void change(int times) {
     for (; times > 0 && changes_left > 0; --times, --changes_left) {
       act();
-      if (kernel_.stamp == 0) forget_what_cannot_be_told();
+      forget_what_cannot_be_told();
     }
   }
 
   // An outsider with the marker that is adopted, in the root's domain, and in a session that a member could be in.
   void forget_what_cannot_be_told() {
+    if (kernel_.stamp != 0) return;
     for (auto& [pid, entry] : kernel_.table) {
       const auto leader = kernel_.table.find(entry.sid);
       const bool stands_apart = entry.sid != root_session_ && leader != kernel_.table.end() && leader->second.lasting;
@@ -112,7 +116,7 @@ class History {
     }
   }
 
-  bool was_member(ProcessId id) const { return members_.count(id) > 0; }
+  bool must_be_spared(ProcessId id) const { return members_.count(id) == 0 && !descends_from_misnamed(id); }
 
   // Starts a root below the harness, and scans its tree 40 times.
   TrackerRules run_tracker(Totals& totals) {
@@ -128,7 +132,7 @@ class History {
       const auto claims = static_cast<long>(claimed.size());
       totals["claims"] += claims;
       totals["outsidersClaimed"] +=
-          std::count_if(claimed.begin(), claimed.end(), [&](const Process& one) { return !was_member(one.id); });
+          std::count_if(claimed.begin(), claimed.end(), [&](const Process& one) { return must_be_spared(one.id); });
       totals["missedWhenPrompt"] += prompt ? std::abs(kernel_.count_live_members() - claims) : 0;
       // What trusting a pid, or the marker, would have claimed. That shows these histories to be hard enough.
       totals["controlByPid"] += walk_by_pid(walked);
@@ -147,7 +151,12 @@ class History {
     if (child == nullptr) return nullptr;
     child->lasting = child->apart = false;
     if (child->member) members_.insert(child->id);
+    parents_[child->id] = parent.id;
     return child;
+  }
+
+  bool descends_from_misnamed(ProcessId id) const {
+    return kernel_.misnamed.count(id) > 0 || (parents_.count(id) > 0 && descends_from_misnamed(parents_.at(id)));
   }
 
   Entry& start_leader(const Entry& parent) {
@@ -213,6 +222,7 @@ class History {
 
   Kernel& kernel_;
   std::set<ProcessId> members_;
+  std::map<ProcessId, ProcessId> parents_;
   ProcessId pinned_;
   int root_session_ = 0;
 };

@@ -19,9 +19,6 @@ constexpr int kPipeSlot = -2;
 Keepers& keepers(const Napi::CallbackInfo& info) { return *info.Env().GetInstanceData<Keepers>(); }
 
 Request read_request(Napi::Object object) {
-  // Version 1 of the JavaScript, which alone sends this, does not check the addon's version.
-  if (object.Has("task"))
-    throw std::runtime_error("spawn-contained was upgraded after it was loaded. Restart this program.");
   static const ProcessId self = own_process();
   Request request;
   request.owner = self;
@@ -64,15 +61,20 @@ Napi::Value hand_over(const Napi::CallbackInfo& info, StartedKeeper keeper, Pipe
   auto result = Napi::Object::New(info.Env());
   result.Set("pid", keeper.pid);
   result.Set("root", from_process_id(info.Env(), keeper.root));
+  result.Set("enforcement", keeper.terms.enforcement);
+  result.Set("hasContainer", keeper.terms.has_container);
   result.Set("sockets", to_array(info.Env(), sockets));
   return result;
 }
 
 Napi::Value js_start_keeper(const Napi::CallbackInfo& info) {
-  const Request request = read_request(info[1].As<Napi::Object>());
+  // Version 1 of the JavaScript does not check the addon's version.
+  if (!info[1].IsFunction())
+    throw std::runtime_error("spawn-contained was upgraded after it was loaded. Restart this program.");
+  const auto make_request = [&] { return read_request(info[1].As<Napi::Function>().Call({}).As<Napi::Object>()); };
   std::vector<int> descriptors = to_vector<int>(info[2]);
   Pipes pipes = during(Phase::kCommand, [&] { return open_pipes(descriptors); });
-  StartedKeeper keeper = start_keeper(info[0].As<Napi::String>(), descriptors, request);
+  StartedKeeper keeper = start_keeper(info[0].As<Napi::String>(), descriptors, make_request);
   return hand_over(info, std::move(keeper), std::move(pipes));
 }
 
@@ -106,8 +108,9 @@ Napi::Value js_probe_keeper(const Napi::CallbackInfo& info) {
   request.owner = own_process();
   request.flags = to_strings(info[1]);
   request.marker = info[2].As<Napi::String>();
-  reap_keeper(start_keeper(info[0].As<Napi::String>(), no_stdio(), request).pid);
-  return info.Env().Undefined();
+  const StartedKeeper keeper = start_keeper(info[0].As<Napi::String>(), no_stdio(), [&] { return request; });
+  reap_keeper(keeper.pid);
+  return Napi::String::New(info.Env(), keeper.terms.enforcement);
 }
 
 Napi::Value js_find_adopter(const Napi::CallbackInfo& info) {

@@ -87,6 +87,7 @@ Napi::Value js_read_tree(const Napi::CallbackInfo& info) {
   const Napi::Env env = info.Env();
   const HeldTree::State tree = held(info).state();
   auto state = Napi::Object::New(env);
+  if (!tree.limit_hit.empty()) state.Set("limitHit", std::string(tree.limit_hit));
   if (tree.root_exit_code) {
     auto root = Napi::Object::New(env);
     root.Set("exitCode", static_cast<double>(*tree.root_exit_code));
@@ -94,12 +95,13 @@ Napi::Value js_read_tree(const Napi::CallbackInfo& info) {
     state.Set("root", root);
   }
   if (tree.outcome) {
-    const auto& [ended_by, terminated, survivors, duration_ms] = *tree.outcome;
+    const auto& [ended_by, terminated, survivors, duration_ms, cleanup_error] = *tree.outcome;
     auto outcome = Napi::Object::New(env);
     outcome.Set("endedBy", ended_by);
     outcome.Set("terminated", terminated);
     outcome.Set("survivors", to_array(env, survivors, from_process_id));
     outcome.Set("durationMs", duration_ms);
+    outcome.Set("cleanupError", cleanup_error.empty() ? env.Null() : Napi::String::New(env, cleanup_error));
     state.Set("outcome", outcome);
   }
   return state;

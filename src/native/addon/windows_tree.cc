@@ -95,7 +95,8 @@ void HeldTree::step() {
   is_over_ = !wait;
   if (wait) wait_for(*wait);
   if (wait && tree_->root_exit_code() == state_.root_exit_code) return;
-  state_ = {tree_->root_exit_code(), tree_->root_was_killed(), wait ? std::nullopt : std::optional(tree_->outcome())};
+  state_ = {tree_->root_exit_code(), tree_->root_was_killed(), tree_->limit_hit(),
+            wait ? std::nullopt : std::optional(tree_->outcome())};
   napi_call_threadsafe_function(wake_, nullptr, napi_tsfn_nonblocking);
 }
 

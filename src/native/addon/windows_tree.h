@@ -19,6 +19,7 @@ class HeldTree {
   struct State {
     std::optional<DWORD> root_exit_code;
     bool root_was_killed = false;
+    LimitHit limit_hit;
     std::optional<Outcome> outcome;
   };
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/limits.h"
 #include "core/number.h"
 
 namespace contained {
@@ -29,6 +30,7 @@ struct Containment {
   bool share_terminal = false;
   bool tracker_only = false;  // holds the tree as macOS does, so that Linux can test that code
   std::string label;
+  Limits limits;
 
   // False unless it is one of ours, with a value that fits.
   bool take(std::string_view flag) {
@@ -42,7 +44,7 @@ struct Containment {
     if (name == "--daemons=") return read_choice(value, "kill", "spare", spare_daemons);
     if (name == "--isolation=") return read_choice(value, "default", "namespace", pid_namespace);
     if (name == "--label=") label = value;
-    return name == "--label=";
+    return name == "--label=" || limits.take(flag);
   }
 };
 

@@ -23,6 +23,10 @@ void Ladder::postpone(int64_t now) {
   if (rung_ == Rung::kStdin) enter(Rung::kStdin, now, std::max(stdin_grace_ms_, kLeastPostponementMs));
 }
 
+void Ladder::renew_kill_deadline(int64_t now) {
+  if (rung_ == Rung::kKill) enter(Rung::kKill, now, kill_deadline_ms_);
+}
+
 bool Ladder::climb(int64_t now, bool stdin_served) {
   if (time_left(now) != 0 && !(rung_ == Rung::kStdin && stdin_served)) return false;
   if (rung_ == Rung::kKill) {
@@ -37,6 +41,12 @@ bool Ladder::climb(int64_t now, bool stdin_served) {
 
 int Ladder::time_left(int64_t now) const {
   return rung_ == Rung::kOpen || rung_ == Rung::kGivenUp ? kForever : time_until(deadline_, now);
+}
+
+Graces Ladder::graces_left(int64_t now) const {
+  if (rung_ == Rung::kOpen) return {stdin_grace_ms_, term_grace_ms_};
+  if (rung_ == Rung::kStdin) return {time_left(now), term_grace_ms_};
+  return {0, rung_ == Rung::kTerm ? time_left(now) : 0};
 }
 
 const char* Ladder::ended_by() const {

@@ -11,6 +11,11 @@ inline constexpr int kKillDeadlineMs = 5000;
 // However short the stdin grace, a postponement lasts until the next look at the tree.
 inline constexpr int kLeastPostponementMs = 250;
 
+struct Graces {
+  int stdin_ms = 0;
+  int term_ms = 0;
+};
+
 class Ladder {
  public:
   enum class Rung { kOpen, kStdin, kTerm, kKill, kGivenUp };
@@ -27,6 +32,9 @@ class Ladder {
   // Has the stdin grace begin again, for output that is still on its way. It does nothing on any other rung.
   void postpone(int64_t now);
 
+  // Gives SIGKILL its whole time again, after a wait for something else.
+  void renew_kill_deadline(int64_t now);
+
   // Climbs one rung if that is due, and says whether it did. `stdin_served` ends the first rung early.
   bool climb(int64_t now, bool stdin_served);
 
@@ -34,6 +42,9 @@ class Ladder {
 
   // Milliseconds until climb() is next due, or kForever.
   int time_left(int64_t now) const;
+
+  // What it has yet to give.
+  Graces graces_left(int64_t now) const;
 
   // For the report on a tree that is empty now.
   const char* ended_by() const;

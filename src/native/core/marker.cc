@@ -17,4 +17,16 @@ std::string create_marker(ProcessId owner, bool spare_daemons, const std::string
          std::to_string(owner.start) + ':' + pid_namespace + (spare_daemons ? ":spare:" : ":kill:") + label;
 }
 
+std::string with_domain(std::string marker, uint64_t domain) {
+  const size_t start = marker.find('@') + 1;
+  return marker.replace(start, marker.find(':', start) - start, std::to_string(domain));
+}
+
+std::string without_label(const std::string& marker) {
+  constexpr int kFieldsBefore = 6;
+  size_t end = 0;
+  for (int field = 0; field < kFieldsBefore; ++field) end = marker.find(':', end) + 1;
+  return marker.substr(0, end);
+}
+
 }  // namespace contained

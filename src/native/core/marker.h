@@ -3,7 +3,7 @@
 //   SPAWN_CONTAINED=1:<tree id>:<owner pid>:<owner start>:<pid namespace>:<kill|spare>:<label>
 //
 // The first field is the format's version. The label comes last because it may hold colons. A tree id may end in
-// @<domain>, the creator's own, which is where the root starts.
+// @<domain>, which is where the root starts: the creator's own, unless the tree has a cgroup.
 #pragma once
 
 #include <string>
@@ -17,5 +17,8 @@ inline constexpr std::string_view kMarkerPrefix = "SPAWN_CONTAINED=";
 
 // The whole NAME=value pair, for a new tree.
 std::string create_marker(ProcessId owner, bool spare_daemons, const std::string& label);
+
+std::string with_domain(std::string marker, uint64_t domain);
+std::string without_label(const std::string& marker);
 
 }  // namespace contained

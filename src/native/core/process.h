@@ -69,4 +69,8 @@ ProcessId own_process();
 // Tells apart the PID namespaces in which a pid can be meant. 0 where the OS has none.
 uint64_t own_pid_namespace();
 
+// Tells apart the machines that may share a container engine: a digest of this boot's id, or on Windows, whose starts
+// are times of day, of the computer's name. 0 where it cannot be read. Labels store it.
+uint64_t own_machine();
+
 }  // namespace contained

@@ -14,6 +14,7 @@ enum class Phase {
   kKeeper,     // running the keeper
   kVersion,    // agreeing on a version with it
   kRefused,    // quoting a command for Windows, which can refuse it
+  kLimits,     // having the kernel enforce a limit
 };
 
 // A failed OS call: its name, and errno or GetLastError().
@@ -31,12 +32,13 @@ class SystemError : public std::runtime_error {
   Phase phase_;
 };
 
-// Runs `step`, whose failures all belong to `phase`.
+// Runs `step`, whose failures belong to `phase`, but for a limit that is refused.
 template <typename Step>
 auto during(Phase phase, Step step) {
   try {
     return step();
   } catch (const SystemError& failure) {
+    if (failure.phase() == Phase::kLimits) throw;
     throw SystemError(failure.call(), failure.code(), phase);
   }
 }

@@ -30,6 +30,8 @@ struct TrackerRules {
   bool root_is_pinned = false;
   // Whoever has left the root's session is no member.
   bool spare_daemons = false;
+  // The root's domain, if it may not be that of whoever tracks.
+  uint64_t domain = 0;
 };
 
 struct Membership {

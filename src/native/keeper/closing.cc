@@ -51,7 +51,31 @@ void Closing::on_root_exit() {
   if (!asked_) ladder_.postpone(now_ms());
 }
 
+void Closing::resume() {
+  client_pid_ = 0;
+  terminated_ = false;
+  ladder_.renew_kill_deadline(now_ms());
+}
+
+void Closing::step_client() {
+  ladder_.climb(now_ms(), hurried_);
+  const bool kills = ladder_.rung() >= Rung::kKill;
+  if (kills ? now_ms() < next_kill_at_ : ladder_.rung() != Rung::kTerm || terminated_) return;
+  hold_.signal(kills ? SIGKILL : SIGTERM, [&](const std::vector<Process>& members) {
+    std::set<int> spared;
+    for (const auto& member : members) {
+      const bool is_client = member.id.pid == client_pid_ || member.pgid == client_pid_;
+      if (!is_client || (!kills && hold_.was_signalled(member.id.pid))) spared.insert(member.id.pid);
+    }
+    return spared;
+  });
+  hold_.note_signalled(client_pid_);
+  terminated_ = true;
+  next_kill_at_ = kills ? now_ms() + kClosingIntervalMs : 0;
+}
+
 void Closing::step() {
+  if (client_pid_ != 0 && !has_given_up()) return step_client();
   const bool served = ladder_.rung() == Rung::kStdin && (hurried_ || is_stdin_served());
   ladder_.climb(now_ms(), served);
   if (ladder_.rung() == Rung::kTerm && !terminated_) {
@@ -69,7 +93,7 @@ bool Closing::is_stdin_served() {
   const std::vector<Process> members = hold_.members();
   // With no member in sight, the last one has just died or left, and the next step finds the tree empty.
   if (members.empty()) return false;
-  const Flow flow = drain_.look(members);
+  const Flow flow = drain_ ? drain_->look(members) : Flow{};
   if (!asked_ && !flow.filters.empty()) shelter(flow, members);
   return !is_settling(members, since_exit_ms) && !flow.has_readers && find_inner_trees(members).keepers.empty();
 }

@@ -14,11 +14,18 @@ namespace contained {
 
 class Closing {
  public:
-  // Takes our stdin for the tree's, so make it before closing that.
   Closing(const Containment& containment, Hold& hold)
       : hold_(hold),
         keep_after_root_(containment.keep_after_root),
         ladder_(containment.stdin_grace_ms, containment.term_grace_ms) {}
+
+  // Takes our stdin for the tree's, so call it before closing that.
+  void note_stdin() { drain_.emplace(); }
+
+  // Between these two, only a container's client is signalled. Rootless Podman's own processes are members, and it
+  // cannot record the end of a container whose monitor was killed.
+  void defer_to_engine(int client_pid) { client_pid_ = client_pid; }
+  void resume();
 
   // Someone wants the end, or the owner has gone.
   void ask();
@@ -35,6 +42,7 @@ class Closing {
   bool root_has_exited() const { return root_exited_at_.has_value(); }
   bool has_given_up() const { return ladder_.rung() == Ladder::Rung::kGivenUp; }
   const char* ended_by() const;
+  Graces graces_left() const { return ladder_.graces_left(now_ms()); }
   int64_t duration_ms() const { return ladder_.duration(now_ms()); }
 
  private:
@@ -43,6 +51,7 @@ class Closing {
   bool is_settling(const std::vector<Process>& members, int64_t since_exit_ms);
   void shelter(const Flow& flow, const std::vector<Process>& members);
   void terminate(const std::set<int>& filters);
+  void step_client();
   void hurry_inner_trees();
   void kill();
 
@@ -51,12 +60,13 @@ class Closing {
   Ladder ladder_;
   // While filters hold the ladder up, the other members climb this copy of it.
   std::optional<Ladder> others_;
-  Drain drain_;
+  std::optional<Drain> drain_;
   std::vector<ProcessId> inner_keepers_;
   std::set<ProcessId> early_members_;  // seen just after the root's exit
   std::optional<int64_t> root_exited_at_;
   int64_t next_hurry_at_ = 0;
   int64_t next_kill_at_ = 0;
+  int client_pid_ = 0;
   bool asked_ = false;
   bool hurried_ = false;
   bool terminated_ = false;

@@ -8,6 +8,7 @@
 #include "core/attempt.h"
 #include "core/lineage.h"
 #include "core/version.h"
+#include "keeper/bounds.h"
 #include "keeper/closing.h"
 #include "keeper/hold.h"
 #include "keeper/root.h"
@@ -21,6 +22,7 @@ namespace contained {
 namespace {
 
 constexpr int kRetryMs = 20;
+constexpr int kFirstVersionToResetSignals = 7;
 
 Message with_processes(Message message, const std::vector<ProcessId>& processes) {
   for (const ProcessId& process : processes) append_process(message, process);
@@ -29,14 +31,19 @@ Message with_processes(Message message, const std::vector<ProcessId>& processes)
 
 class Keeper {
  public:
-  Keeper(Lifeline& lifeline, const Containment& containment, const std::string& marker)
-      : lifeline_(lifeline), hold_(create_hold(containment, marker, events_)), closing_(containment, *hold_) {}
+  Keeper(Lifeline& lifeline, Request& request, const Containment& containment)
+      : lifeline_(lifeline),
+        bounds_(request, containment, events_),
+        hold_(create_hold(containment, request.marker, events_)),
+        closing_(containment, *hold_) {}
 
   void start(const Request& request, const Containment& containment) {
     events_.watch_signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP, kHurrySignal});
     events_.watch_readable(lifeline_.fd());
-    spawn_root(request, containment, *hold_, root_);
+    spawn_root(request, containment, bounds_, *hold_, root_);
     hold_->adopt(root_);
+    closing_.note_stdin();
+    if (bounds_.has_container()) closing_.defer_to_engine(root_.pid);
     // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
     events_.watch_exit(request.owner, false);
   }
@@ -49,7 +56,11 @@ class Keeper {
     run();
   }
 
-  ProcessId root() const { return root_; }
+  void report_started() {
+    Message message = with_processes({"started"}, {root_});
+    append_terms(message, bounds_.terms());
+    lifeline_.send(message);
+  }
 
   void run() {
     for (bool empty = false;;) {
@@ -67,11 +78,25 @@ class Keeper {
  private:
   // True once the tree is empty.
   bool update() {
-    if (const auto status = hold_->update()) {
+    const auto status = hold_->update();
+    // Before the exit that it explains.
+    if (const LimitHit hit = bounds_.look(*hold_, status); !hit.empty()) {
+      closing_.skip_graces();
+      lifeline_.send({"limit", std::string(hit)});
+    }
+    if (status) {
       closing_.on_root_exit();
       lifeline_.send({"exit", std::to_string(status->code), std::to_string(status->signal)});
+      end_container(*status);
     }
     return closing_.root_has_exited() && hold_->empty();
+  }
+
+  void end_container(ExitStatus client) {
+    if (!bounds_.has_container()) return;
+    const std::string failure = bounds_.clean_up(closing_.graces_left(), client);
+    closing_.resume();
+    if (!failure.empty()) lifeline_.send({"cleanup-failed", failure});
   }
 
   void climb() {
@@ -87,7 +112,7 @@ class Keeper {
   }
 
   int timeout() const {
-    const int limit = sooner(closing_.timeout_ms(), hold_->idle_interval_ms());
+    const int limit = sooner(sooner(closing_.timeout_ms(), hold_->idle_interval_ms()), bounds_.timeout_ms());
     return lifeline_.has_unsent() ? sooner(limit, kRetryMs) : limit;
   }
 
@@ -146,6 +171,7 @@ class Keeper {
   }
 
   void report_closed(const std::vector<Process>& survivors) {
+    end_container({0, SIGKILL});  // if its client is among the survivors
     lifeline_.send(with_processes({"closed", closing_.ended_by(), std::to_string(hold_->signalled_count()),
                                    std::to_string(closing_.duration_ms())},
                                   ids_of(survivors)));
@@ -154,6 +180,7 @@ class Keeper {
 
   Lifeline& lifeline_;
   Events events_;
+  Bounds bounds_;
   const std::unique_ptr<Hold> hold_;
   Closing closing_;
   ProcessId root_;
@@ -189,15 +216,15 @@ int run_keeper(int lifeline_fd, int version) {
     os::close_descriptors_from(lifeline_fd + 1);
     check("fcntl", fcntl(lifeline_fd, F_SETFD, FD_CLOEXEC));
     // What the owner ignores would stay ignored in the root, and an ignored SIGCHLD would hide its status from us.
-    os::reset_signal_actions();
+    version < kFirstVersionToResetSignals ? os::reset_signal_actions() : os::reset_private_signal_actions();
     const auto message = read_message(lifeline_fd);
     if (!message) throw SystemError("read", EPIPE);
-    const Request request = to_request(*message);
+    Request request = to_request(*message);
     const Containment containment = parse_containment(request.flags);
     if (request.task == Request::Task::kSweep) {
       sweep_for_owner(lifeline_fd, request, containment);
     } else {
-      keeper.emplace(lifeline.emplace(lifeline_fd), containment, request.marker).start(request, containment);
+      keeper.emplace(lifeline.emplace(lifeline_fd), request, containment).start(request, containment);
     }
   });
   if (!keeper || !lifeline) return running ? 0 : 1;
@@ -205,7 +232,7 @@ int run_keeper(int lifeline_fd, int version) {
     keeper->abandon();
     return 1;
   }
-  lifeline->send(with_processes({"started"}, {keeper->root()}));
+  keeper->report_started();
   // Only so that the owner's directory can be unmounted.
   [[maybe_unused]] const int ignored = chdir("/");
   keeper->run();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/containment.h"
+#include "keeper/bounds.h"
 #include "keeper/hold.h"
 #include "protocol/message.h"
 
@@ -8,6 +9,7 @@ namespace contained {
 
 // Forks and execs the root with our descriptors, and leaves us in a session of our own. Returns once it has exec'd.
 // `root` is set as soon as there is a child: after a SystemError it may be running, and is the caller's to end.
-void spawn_root(const Request& request, const Containment& containment, Hold& hold, ProcessId& root);
+void spawn_root(const Request& request, const Containment& containment, const Bounds& bounds, Hold& hold,
+                ProcessId& root);
 
 }  // namespace contained

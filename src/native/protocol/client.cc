@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "core/fields.h"
+#include "core/marker.h"
 #include "core/version.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
@@ -35,7 +36,9 @@ class SpawnPlan {
     sigset_t all;
     sigfillset(&all);
     posix_spawnattr_setsigmask(&attributes_, &all);
-    posix_spawnattr_setflags(&attributes_, static_cast<short>(POSIX_SPAWN_SETSIGMASK | os::kSpawnFlags));
+    posix_spawnattr_setsigdefault(&attributes_, &all);
+    constexpr int kSignalFlags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+    posix_spawnattr_setflags(&attributes_, static_cast<short>(kSignalFlags | os::kSpawnFlags));
   }
   ~SpawnPlan() {
     posix_spawn_file_actions_destroy(&actions_);
@@ -88,38 +91,47 @@ int spawn_keeper(const std::string& executable, std::vector<int> descriptors, De
 }
 
 // Nothing if the keeper died without a word.
-std::optional<ProcessId> exchange(int lifeline, const std::string& request) {
+std::optional<Message> exchange(int lifeline, const Request& request) {
+  const std::string encoded = encode(to_message(request));
+  if (encoded.size() > kMaxMessageBytes) throw SystemError("execve", E2BIG, Phase::kCommand);
   // A keeper that fails early stops reading, but still says why.
-  send_all(lifeline, request);
-  const auto reply = read_message(lifeline);
-  if (!reply) return std::nullopt;
-  if (reply->front() == "failed") throw_failure(*reply);
-  return process_field(*reply, 1);
+  send_all(lifeline, encoded);
+  auto reply = read_message(lifeline);
+  if (reply && reply->front() == "failed") throw_failure(*reply);
+  return reply;
+}
+
+LostTree lost_tree(const Request& request, ProcessId root, uint64_t domain) {
+  LostTree lost{rules_for(parse_containment(request.flags), root, getsid(0)), request.marker};
+  if (domain != 0) lost.marker = with_domain(lost.marker, domain);
+  lost.rules.domain = domain;
+  return lost;
 }
 
 }  // namespace
 
-StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors, const Request& request) {
-  const std::string encoded = encode(to_message(request));
-  if (encoded.size() > kMaxMessageBytes) throw SystemError("execve", E2BIG, Phase::kCommand);
-  const Containment containment = parse_containment(request.flags);
-  const auto lost = [&](ProcessId root) { return LostTree{rules_for(containment, root, getsid(0)), request.marker}; };
+StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors,
+                           const std::function<Request()>& make_request) {
   SocketPair lifeline = create_socket_pair();
   const int pid = spawn_keeper(executable, descriptors, std::move(lifeline.theirs));
-  std::optional<Process> dead_keeper;
+  std::optional<LostTree> unnamed;
   try {
-    if (const auto root = exchange(lifeline.ours.get(), encoded)) {
-      return {pid, std::move(lifeline.ours), *root, lost(*root)};
+    const Request request = make_request();
+    if (const auto started = exchange(lifeline.ours.get(), request)) {
+      const ProcessId root = process_field(*started, 1);
+      const Terms terms = terms_field(*started, 3);
+      LostTree if_lost = lost_tree(request, root, terms.domain);
+      return {pid, std::move(lifeline.ours), root, terms, std::move(if_lost)};
     }
-    dead_keeper = read_process(pid);
+    // It may have started a root that it never named. No member is older than the keeper, which stands in for it.
+    if (const auto dead_keeper = read_process(pid)) unnamed = lost_tree(request, dead_keeper->id, 0);
     throw SystemError("keeper", EPIPE, Phase::kKeeper);
   } catch (...) {
     // If the root did start, its keeper must be rid of it now rather than after the graces.
     tell_keeper(lifeline.ours.get(), {"abandon"});
     shutdown(lifeline.ours.get(), SHUT_RDWR);
     reap_keeper(pid);
-    // It may have started a root that it never named. No member is older than the keeper, which stands in for it.
-    if (dead_keeper) sweep(lost(dead_keeper->id));
+    if (unnamed) sweep(*unnamed);
     throw;
   }
 }

@@ -1,6 +1,7 @@
 // Starting a keeper, for the addon and the wrapper.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,12 +20,14 @@ struct StartedKeeper {
   int pid = 0;  // a child of the caller, who must reap it
   Descriptor lifeline;
   ProcessId root;
+  Terms terms;
   LostTree if_lost;  // to be swept, if the lifeline ends without `closed`
 };
 
 // Returns once the root has exec'd. The root gets `descriptors[n]` as its descriptor n, and no others.
-// On a SystemError, nothing is left running or open.
-StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors, const Request& request);
+// `make_request` is called while the keeper loads. If anything throws, nothing is left running or open.
+StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors,
+                           const std::function<Request()>& make_request);
 
 // Sends a short message without blocking. It is lost only on a keeper that has gone or has long stopped reading.
 void tell_keeper(int lifeline, const Message& message);

@@ -66,6 +66,14 @@ void append_process(Message& message, ProcessId id) {
   message.push_back(std::to_string(id.start));
 }
 
+void append_terms(Message& message, const Terms& terms) {
+  message.insert(message.end(), {terms.enforcement, std::to_string(terms.domain), terms.has_container ? "1" : "0"});
+}
+
+Terms terms_field(const Message& message, size_t index) {
+  return {field(message, index), number_field<uint64_t>(message, index + 1), int_field(message, index + 2) != 0};
+}
+
 Message to_message(const Request& request) {
   Message message{std::to_string(static_cast<int>(request.task)),
                   request.marker,

@@ -2,12 +2,14 @@
 // fields. The owner's version is on the keeper's command line, and `failed` keeps its form in every version.
 //
 //   to the keeper                      from the keeper
-//   a Request, first and once          started <pid> <start>  |  failed <call> <errno> <phase>
+//   a Request, first and once          started <pid> <start> <Terms>  |  failed <call> <errno> <phase>
 //   signal <number>                    exit <code> <signal>                              (signal 0: it exited)
 //   signal-group <number>: to the root's group, as a terminal would
 //   signal-tree <number>: to every member
 //   terminate: SIGTERM, unless the root has had it
 //   abandon: skip the graces
+//                                      limit <name>: before the exit that it causes
+//                                      cleanup-failed <text>: of a container, before `closed`
 //   members                            members {<pid> <start>}
 //   close, or the end of the lifeline  closed <ended by> <terminated> <ms> {<pid> <start>}   (the survivors)
 #pragma once
@@ -54,6 +56,16 @@ struct ExitStatus {
   int code = 0;
   int signal = 0;  // 0 if it exited
 };
+
+// How a tree turned out to be held.
+struct Terms {
+  std::string enforcement;  // of its limits; empty without any
+  uint64_t domain = 0;      // the root's, which then replaces the marker's; 0 if it is the owner's
+  bool has_container = false;
+};
+
+void append_terms(Message& message, const Terms& terms);
+Terms terms_field(const Message& message, size_t index);  // reads three fields
 
 struct Request {
   enum class Task {

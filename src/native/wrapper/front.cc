@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "container/cleanup.h"
 #include "core/fields.h"
 #include "core/marker.h"
 #include "os/posix/harness.h"
@@ -66,6 +67,8 @@ bool read_report(int lifeline, Ending& ending) {
   const auto message = read_message(lifeline);
   if (!message) return false;
   if (message->front() == "exit") ending.status = {int_field(*message, 1), int_field(*message, 2)};
+  if (message->front() == "limit") complain(explain_limit_hit(message->back()));
+  if (message->front() == "cleanup-failed") complain(kContainerLeft + message->back());
   if (message->front() != "closed") return true;
   ending.reported = true;
   for (size_t i = 4; i < message->size(); i += 2) ending.survivors.push_back(process_field(*message, i));
@@ -136,7 +139,7 @@ int run_front(const WrapperArguments& arguments) {
   const std::vector<int> descriptors = inherited_descriptors();
   Events events;
   events.watch_signals(block_forwarded_signals());
-  const Request request = make_request(arguments, watch_harness(events, !arguments.options.ignores_stdin_end));
+  Request request = make_request(arguments, watch_harness(events, !arguments.options.ignores_stdin_end));
   const bool is_fed = os::read_stream(getpid(), STDIN_FILENO).is_channel();
   if (arguments.sleep.needs_relay() && is_fed) {
     PosixRelayRunner runner(events, arguments.containment.share_terminal);
@@ -147,7 +150,7 @@ int run_front(const WrapperArguments& arguments) {
 
   StartedKeeper keeper;
   try {
-    keeper = start_keeper(executable, descriptors, request);
+    keeper = start_keeper(executable, descriptors, [&] { return request; });
   } catch (const SystemError& failure) {
     if (failure.phase() != Phase::kCommand) throw;
     return fail_to_run(request.file, failure);
@@ -164,7 +167,7 @@ int run_front(const WrapperArguments& arguments) {
   follow_keeper(events, keeper, ignores_terminal, ending);
   if (!ending.reported) {
     ending.survivors = sweep(keeper.if_lost).survivors;
-    std::fputs("spawn-contained: the keeper was killed; what was proven to be in its tree has been ended\n", stderr);
+    complain("the keeper was killed; what was proven to be in its tree has been ended");
   }
   name_survivors(ending);
   return end_as(ending.status);

@@ -27,6 +27,7 @@ int main(int argc, char** argv) {
         "this program is part of the spawn-contained package: see `spawn-contained run --help`");
   } catch (const SystemError& failure) {
     const char* phase = failure.phase() == Phase::kNamespace ? "namespace: " : "";
+    if (failure.phase() == Phase::kLimits) phase = kLimitRefused;
     std::fprintf(stderr, "spawn-contained: %s%s: %s\n", phase, failure.call(), std::strerror(failure.code()));
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "spawn-contained: %s\n", failure.what());

@@ -4,6 +4,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "container/cleanup.h"
 #include "core/fields.h"
 #include "core/ladder.h"
 
@@ -18,10 +19,12 @@ std::string encode_list(const char* name, Message fields) {
   return encode(fields);
 }
 
-// A grace each for the tree and for the harness to read the last output, and time to spare.
-int patience_for(const Containment& containment) {
+// A grace each for the tree and for the harness to read the last output, a container's cleanup, and time to spare.
+int patience_for(const WrapperArguments& arguments) {
+  const Containment& containment = arguments.containment;
   const int64_t graces = (2 * int64_t{containment.stdin_grace_ms}) + containment.term_grace_ms;
-  return static_cast<int>(std::min<int64_t>(graces + (int64_t{2} * kKillDeadlineMs), INT_MAX));
+  const int cleanup = find_container_run(arguments.command.front(), arguments.command, {}) ? kCleanupDeadlineMs : 0;
+  return static_cast<int>(std::min<int64_t>(graces + cleanup + (int64_t{2} * kKillDeadlineMs), INT_MAX));
 }
 
 RelayReport run_on_any_node(const SleepOptions& sleep, RelayLaunch launch, RelayRunner& runner) {
@@ -34,9 +37,9 @@ RelayReport run_on_any_node(const SleepOptions& sleep, RelayLaunch launch, Relay
   return {};
 }
 
-void complain(const char* text) { std::fprintf(stderr, "spawn-contained: %s\n", text); }
-
 }  // namespace
+
+void complain(const std::string& text) { std::fprintf(stderr, "spawn-contained: %s\n", text.c_str()); }
 
 void RelayReport::read(std::string_view bytes) {
   unread_ += bytes;
@@ -50,7 +53,7 @@ void RelayReport::read(std::string_view bytes) {
 std::optional<ExitStatus> run_relays(const WrapperArguments& arguments, const std::vector<std::string>& env,
                                      RelayRunner& runner) {
   RelayLaunch launch;
-  launch.patience_ms = patience_for(arguments.containment);
+  launch.patience_ms = patience_for(arguments);
   // NODE_OPTIONS and its like are meant for the server.
   for (const std::string& pair : env) {
     if (!starts_with(pair, "NODE_")) launch.env.push_back(pair);

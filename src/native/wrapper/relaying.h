@@ -17,6 +17,9 @@
 
 namespace contained {
 
+// One line on stderr, in our name.
+void complain(const std::string& text);
+
 // What one relay has said.
 struct RelayReport {
   bool ready = false;

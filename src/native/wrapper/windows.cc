@@ -61,7 +61,10 @@ int supervise(JobTree& tree, std::vector<HANDLE> reasons) {
       reasons.clear();
     }
   }
-  return static_cast<int>(tree.root_exit_code().value_or(kExitTerminated));
+  const auto code = static_cast<int>(tree.root_exit_code().value_or(kExitTerminated));
+  if (!tree.limit_hit().empty()) return fail(code, explain_limit_hit(tree.limit_hit()));
+  const std::string cleanup_error = tree.outcome().cleanup_error;
+  return cleanup_error.empty() ? code : fail(code, kContainerLeft + cleanup_error);
 }
 
 int run(const WrapperArguments& arguments) {
@@ -96,6 +99,7 @@ int run(const WrapperArguments& arguments) {
   } catch (const RefusedCommand& refusal) {
     return fail(kExitCannotRun, refusal.what());
   } catch (const SystemError& error) {
+    if (error.phase() == Phase::kLimits) return fail(kExitWrapperFailed, kLimitRefused + describe(error));
     const bool missing = error.code() == ERROR_FILE_NOT_FOUND || error.code() == ERROR_PATH_NOT_FOUND;
     const std::string cause =
         missing ? "command not found (ENOENT). " + explain_missing_command(request.file) : describe(error);

@@ -4,6 +4,7 @@
 
 #include "core/attempt.h"
 #include "os/windows/descriptors.h"
+#include "os/windows/pipe.h"
 #include "os/windows/spawn.h"
 #include "os/windows/thread.h"
 
@@ -12,18 +13,6 @@ namespace {
 
 // For a read that is due to return, since the harness has gone.
 constexpr DWORD kLastLookMs = 250;
-
-struct OneWayPipe {
-  Handle reading;
-  Handle writing;
-};
-
-OneWayPipe create_one_way_pipe() {
-  HANDLE reading = nullptr;
-  HANDLE writing = nullptr;
-  if (!CreatePipe(&reading, &writing, nullptr, 0)) throw_last_error("CreatePipe");
-  return {Handle(reading), Handle(writing)};
-}
 
 void read_reports(HANDLE reports, RelayReport& report) {
   std::array<char, 4096> bytes{};

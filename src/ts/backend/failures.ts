@@ -4,7 +4,7 @@ import { ContainedError, type ContainedErrorCode } from '../core/errors.js';
 import type { NativeError } from '../native.js';
 
 /** As in src/native/core/system_error.h. */
-const Phase = { setup: 0, command: 1, namespace: 2, procfs: 3, keeper: 4, version: 5, refused: 6 } as const;
+const Phase = { setup: 0, command: 1, namespace: 2, procfs: 3, keeper: 4, version: 5, refused: 6, limits: 7 } as const;
 
 /** Errors that say the machine is short of something, rather than that containment cannot work on it. */
 const SHORTAGES = ['EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM'];
@@ -23,6 +23,13 @@ function explain(cause: NativeError): Error {
       'ERR_CONTAINED_ISOLATION_REFUSED',
       `This system refuses a PID namespace (${message}). The usual causes are a container's seccomp profile or masked ` +
         "/proc, user.max_user_namespaces=0, and AppArmor on Ubuntu 24.04. Lift that, or leave out isolation: 'namespace'.",
+    );
+  }
+  if (phase === Phase.limits) {
+    return blame(
+      'ERR_CONTAINED_LIMIT_REFUSED',
+      `The command was not started, because a limit cannot be enforced here (${message}). cpuPercent needs Windows, or ` +
+        "Linux with a systemd that hands its user the cpu controller, and without daemons: 'spare'.",
     );
   }
   if (phase === Phase.keeper) {

@@ -1,4 +1,5 @@
 // The addon's Windows half: see src/native/addon/windows.cc.
+import type { LimitHit } from '../core/limits.js';
 import { type Addon, native, type ProcessId } from '../native.js';
 import type { StdioSlot, TreeOutcome } from './tree.js';
 
@@ -27,6 +28,7 @@ export interface StartedTree {
 }
 
 export interface TreeState {
+  limitHit?: LimitHit;
   /** Present once the root has exited. `killed` means that the ladder did it. */
   root?: { exitCode: number; killed: boolean };
   /** Present once the ladder is over. */

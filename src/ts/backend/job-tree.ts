@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
-import { constants } from 'node:os';
 import { containmentFlags } from '../core/containment.js';
+import { os } from '../core/os.js';
 import { clearInterval, nextTick, setInterval } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
 import { type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
@@ -22,13 +22,14 @@ function start(request: LaunchRequest, marker: string, wake: () => void): Starte
   const stdio = request.stdio.map((slot) => (slot === 'ipc' ? 'overlapped' : slot));
   checkRuntimeTakes(stdio);
   const flags = containmentFlags(request.containment);
-  return windowsAddon().startTree({ file, argv, cwd, env, marker, stdio, hide, verbatim, flags }, wake);
+  return windowsAddon().startTree({ file, argv, cwd, env: env(), marker, stdio, hide, verbatim, flags }, wake);
 }
 
 /** A tree in a kill-on-close job. The addon climbs the ladder, and wakes us when there is news. */
 export class JobTree implements Tree {
   readonly pid: number;
   readonly guarantee = 'kernel';
+  readonly enforcement: 'kernel' | undefined;
   readonly streams: (Socket | null)[] = [];
 
   readonly #addon = windowsAddon();
@@ -39,13 +40,14 @@ export class JobTree implements Tree {
 
   constructor(
     request: LaunchRequest,
-    marker: string,
+    marker: () => string,
     private readonly listener: TreeListener,
   ) {
     // Node-API would swallow what a listener throws, so the news is told outside its callback.
-    const { handle, pid, fds } = start(request, marker, () => nextTick(() => this.#tellNews()));
+    const { handle, pid, fds } = start(request, marker(), () => nextTick(() => this.#tellNews()));
     this.#handle = handle;
     this.pid = pid;
+    this.enforcement = request.containment.limits && 'kernel';
     try {
       for (const [slot, fd] of fds.entries()) {
         const isChannel = request.stdio[slot] === 'ipc';
@@ -69,7 +71,7 @@ export class JobTree implements Tree {
   signalRoot(signal: number): string | undefined {
     if (!this.#handle || !this.#addon.signalRoot(this.#handle, signal !== 0)) return 'ESRCH';
     if (signal !== 0)
-      this.#sentSignal ??= NAMED_SIGNALS.find((name) => constants.signals[name] === signal) ?? 'SIGKILL';
+      this.#sentSignal ??= NAMED_SIGNALS.find((name) => os().constants.signals[name] === signal) ?? 'SIGKILL';
     return undefined;
   }
 
@@ -92,7 +94,8 @@ export class JobTree implements Tree {
 
   #tellNews(): void {
     if (!this.#handle) return;
-    const { root, outcome } = this.#addon.readTree(this.#handle);
+    const { limitHit, root, outcome } = this.#addon.readTree(this.#handle);
+    if (limitHit) this.listener.limitHit(limitHit);
     if (outcome) this.#release();
     else this.#watchOutput(this.#handle);
     try {

@@ -1,8 +1,9 @@
 // The addon's Linux and macOS surface: see src/native/addon/posix.cc.
+import type { Enforcement } from '../core/limits.js';
 import { type Addon, type Delivery, native, type ProcessId } from '../native.js';
 import type { TreeOutcome } from './tree.js';
 
-interface KeeperRequest {
+export interface KeeperRequest {
   flags: string[];
   marker: string;
   file: string;
@@ -21,6 +22,8 @@ export const Slot = { ignore: -1, pipe: -2 } as const;
 export interface StartedKeeper {
   pid: number;
   root: ProcessId;
+  enforcement: Enforcement | '';
+  hasContainer: boolean;
   /** The lifeline, then our end of each pipe slot. They are the addon's until `confirmKeeper()`. */
   sockets: number[];
 }
@@ -28,8 +31,8 @@ export interface StartedKeeper {
 export type SweepReport = Pick<TreeOutcome, 'terminated' | 'durationMs' | 'survivors'>;
 
 interface PosixAddon extends Addon {
-  /** Returns once the root has exec'd. */
-  startKeeper(executable: string, request: KeeperRequest, slots: number[]): StartedKeeper;
+  /** Returns once the root has exec'd. `request` is called while the keeper loads. */
+  startKeeper(executable: string, request: () => KeeperRequest, slots: number[]): StartedKeeper;
   /** In place of `reapKeeper()`, for a keeper that was killed: see src/native/os/posix/sweep.h. */
   sweepTree(pid: number, done: (report: SweepReport) => void): void;
   confirmKeeper(pid: number): void;
@@ -42,7 +45,7 @@ interface PosixAddon extends Addon {
   reapKeeper(pid: number): void;
   killKeeper(pid: number): void;
   /** Blocks while a keeper sets everything up, runs nothing and exits. */
-  probeKeeper(executable: string, flags: string[], marker: string): void;
+  probeKeeper(executable: string, flags: string[], marker: string): Enforcement | '';
   /** The pid to which this process's orphans go, or 0. On Linux it forks twice to find out. */
   findAdopter(): number;
   findStdinHolders(pids: number[]): number[][];

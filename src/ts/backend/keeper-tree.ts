@@ -1,18 +1,20 @@
 import type { Socket } from 'node:net';
-import { constants } from 'node:os';
 import { keeperPath } from '../binaries.js';
 import { MAX_DURATION_MS } from '../core/checks.js';
 import { containmentFlags, guaranteeOf } from '../core/containment.js';
+import type { Enforcement, LimitHit } from '../core/limits.js';
 import type { Guarantee } from '../core/reports.js';
-import { signalName } from '../core/signals.js';
+import { signalName, signalNumber } from '../core/signals.js';
 import type { ProcessId } from '../native.js';
 import { Keeper } from './keeper.js';
-import { posix, Slot } from './keeper-addon.js';
+import { type KeeperRequest, posix, Slot } from './keeper-addon.js';
 import { toProcessIds } from './keeper-messages.js';
 import type { LaunchRequest, StdioSlot, Tree, TreeListener, TreeOutcome } from './tree.js';
 
 /** A keeper that is this late past both graces, well past its own deadline for SIGKILL, has been stopped. */
 const KEEPER_OVERDUE_MS = 10_000;
+/** As in src/native/container/cleanup.h. */
+const CLEANUP_DEADLINE_MS = 20_000;
 
 function toSlot(slot: StdioSlot): number {
   if (typeof slot === 'number') return slot;
@@ -23,10 +25,12 @@ function toSlot(slot: StdioSlot): number {
 export class KeeperTree implements Tree {
   readonly pid: number;
   readonly guarantee: Guarantee;
+  readonly enforcement: Enforcement | undefined;
   readonly streams: (Socket | null)[];
   readonly #keeper: Keeper;
   #rootRunning = true;
-  readonly #gracesMs: number;
+  readonly #patienceMs: number;
+  #cleanupError: string | null = null;
   #outcome: TreeOutcome | undefined;
   #finished = false;
   #overdue: NodeJS.Timeout | undefined;
@@ -34,17 +38,29 @@ export class KeeperTree implements Tree {
 
   constructor(
     request: LaunchRequest,
-    marker: string,
+    marker: () => string,
     private readonly listener: TreeListener,
   ) {
     const { file, argv, env, containment, cwd = '', uid = -1, gid = -1 } = request;
-    const start = { flags: containmentFlags(containment), marker, file, argv, env, cwd, uid, gid };
+    const start = (): KeeperRequest => ({
+      flags: containmentFlags(containment),
+      marker: marker(),
+      file,
+      argv,
+      env: env(),
+      cwd,
+      uid,
+      gid,
+    });
     const slots = request.stdio.map(toSlot);
-    this.#keeper = new Keeper(posix().startKeeper(keeperPath(), start, slots), request, {
+    const started = posix().startKeeper(keeperPath(), start, slots);
+    this.#keeper = new Keeper(started, request, {
       message: (fields) => this.#onMessage(fields),
       gone: () => this.#onKeeperGone(),
     });
-    this.#gracesMs = containment.stdinGraceMs + containment.termGraceMs;
+    const cleanupMs = started.hasContainer ? CLEANUP_DEADLINE_MS : 0;
+    this.#patienceMs = containment.stdinGraceMs + containment.termGraceMs + cleanupMs + KEEPER_OVERDUE_MS;
+    this.enforcement = started.enforcement || undefined;
     this.pid = this.#keeper.root.pid;
     this.streams = this.#keeper.streams;
     this.guarantee = guaranteeOf(containment);
@@ -60,7 +76,7 @@ export class KeeperTree implements Tree {
 
   close(): void {
     this.#keeper.send('close');
-    const limit = Math.min(this.#gracesMs + KEEPER_OVERDUE_MS, MAX_DURATION_MS);
+    const limit = Math.min(this.#patienceMs, MAX_DURATION_MS);
     // A blocked event loop can make the timer fire with the report waiting to be read, so that comes first.
     const killIfSilent = (): unknown => setImmediate(() => this.#finished || this.#keeper.kill());
     this.#overdue ??= setTimeout(killIfSilent, limit).unref();
@@ -80,6 +96,8 @@ export class KeeperTree implements Tree {
     if (this.#finished) return;
     if (name === 'exit') this.#onRootExit(Number(fields[0]), Number(fields[1]));
     if (name === 'members') this.#answerListing(toProcessIds(fields));
+    if (name === 'limit') this.listener.limitHit(fields[0] as LimitHit);
+    if (name === 'cleanup-failed') this.#cleanupError = fields[0] as string;
     if (name !== 'closed') return;
     const [endedBy, terminated, durationMs, ...survivors] = fields;
     this.#outcome = {
@@ -88,6 +106,7 @@ export class KeeperTree implements Tree {
       survivors: toProcessIds(survivors),
       durationMs: Number(durationMs),
       keeperLost: false,
+      cleanupError: this.#cleanupError,
     };
     // A keeper with survivors stays to reap them. Any other is about to exit, and is reaped before we report.
     if (survivors.length > 0) this.#finish(this.#outcome);
@@ -106,7 +125,9 @@ export class KeeperTree implements Tree {
 
   #onKeeperGone(): void {
     if (!this.#outcome) {
-      this.#keeper.sweep((report) => this.#finish({ ...report, endedBy: 'kill', keeperLost: true }));
+      this.#keeper.sweep((report) =>
+        this.#finish({ ...report, endedBy: 'kill', keeperLost: true, cleanupError: null }),
+      );
       return;
     }
     this.#keeper.reap();
@@ -121,7 +142,7 @@ export class KeeperTree implements Tree {
     try {
       // Only its parent could have told how the root ended. The backstop or the sweep has killed it.
       const rootSurvived = outcome.survivors.some(({ pid }) => pid === this.pid);
-      if (this.#rootRunning && !rootSurvived) this.#onRootExit(0, constants.signals.SIGKILL);
+      if (this.#rootRunning && !rootSurvived) this.#onRootExit(0, signalNumber('SIGKILL'));
     } finally {
       this.listener.closed(outcome);
     }

@@ -13,5 +13,6 @@ export function launch(request: LaunchRequest, listener: TreeListener): Tree {
   checkMaySpawn();
   const { daemons, label } = request.containment;
   const Backend = process.platform === 'win32' ? JobTree : KeeperTree;
-  return explaining(() => new Backend(request, native().createMarker(daemons === 'spare', label), listener));
+  const marker = (): string => native().createMarker(daemons === 'spare', label);
+  return explaining(() => new Backend(request, marker, listener));
 }

@@ -1,6 +1,7 @@
 // The platform seam. Everything above it behaves like child_process; everything below it holds a tree.
 import type { Socket } from 'node:net';
 import type { Containment } from '../core/containment.js';
+import type { Enforcement, LimitHit } from '../core/limits.js';
 import type { CloseReport, Guarantee } from '../core/reports.js';
 import type { ProcessId } from '../native.js';
 
@@ -19,8 +20,8 @@ export interface LaunchRequest {
   /** Includes argv[0]. */
   argv: string[];
   cwd: string | undefined;
-  /** `NAME=value` pairs, without the marker. */
-  env: string[];
+  /** `NAME=value` pairs, without the marker. Reading `process.env` is slow, so that waits until a keeper is loading. */
+  env(): string[];
   /** At least three slots. */
   stdio: StdioSlot[];
   channel?: Channel | undefined;
@@ -31,12 +32,15 @@ export interface LaunchRequest {
   containment: Containment;
 }
 
-export interface TreeOutcome extends Pick<CloseReport, 'endedBy' | 'terminated' | 'durationMs' | 'keeperLost'> {
+export interface TreeOutcome
+  extends Pick<CloseReport, 'endedBy' | 'terminated' | 'durationMs' | 'keeperLost' | 'cleanupError'> {
   survivors: ProcessId[];
 }
 
-/** Each method is called at most once, and never from within the launch itself. */
+/** `rootExited` and `closed` are called at most once, and none from within the launch itself. */
 export interface TreeListener {
+  /** Comes before an exit that it causes. */
+  limitHit(limit: LimitHit): void;
   /** Comes before `closed`, unless the root is among the survivors. */
   rootExited(exitCode: number | null, signal: NodeJS.Signals | null): void;
   closed(outcome: TreeOutcome): void;
@@ -45,6 +49,7 @@ export interface TreeListener {
 export interface Tree {
   readonly pid: number;
   readonly guarantee: Guarantee;
+  readonly enforcement: Enforcement | undefined;
   /** The harness's end of each piped slot. The caller owns these. */
   readonly streams: (Socket | null)[];
   /** Signals the root, and returns the error code if that failed (`'ESRCH'` once it has gone). */

@@ -5,13 +5,15 @@ import { type Capabilities, capabilities } from '../backend/capabilities.js';
 import { numberFlag } from '../core/number-flags.js';
 import type { Guarantee } from '../core/reports.js';
 import { attempt } from '../doctor/attempt.js';
+import { type LimitOffer, probeLimits } from '../doctor/limits.js';
 import { type Finding, TRIALS, type TrialName } from '../doctor/trials.js';
 import { printable } from './text.js';
 
 export const usage: string = `Usage: spawn-contained doctor [options]
 
-Names this system, and says which guarantee it gives and why. Then it tries
-crashes and closes with real processes. Paste the result into a bug report.
+Names this system, and says which guarantee it gives and which limits it can
+enforce. Then it tries crashes and closes with real processes. Paste the result
+into a bug report.
 
   --timeout-ms <n>  how long each trial may take (30000)
   --json            print the result as JSON
@@ -41,6 +43,13 @@ function describeOffers({ guarantee, guarantees }: Capabilities): string {
   return [`Guarantee on ${process.platform}-${process.arch}: ${guarantee ?? 'none'}`, ...offers].join('\n');
 }
 
+function describeLimits(limits: Record<string, LimitOffer>): string {
+  const offers = Object.entries(limits).map(
+    ([name, { enforcement, reason }]) => `  ${name.padEnd(9)}${(enforcement ?? 'no').padEnd(9)}${printable(reason)}`,
+  );
+  return ['Limits', ...offers].join('\n');
+}
+
 function trialsFor({ guarantee, guarantees }: Capabilities): TrialName[] {
   if (guarantee === null) return [];
   const hasNamespaces = guarantee !== 'kernel' && guarantees.kernel.available;
@@ -63,6 +72,8 @@ export async function main(args: string[]): Promise<number> {
   say(`spawn-contained ${system.package}, ${system.runtime}\n${printable(system.os)}\n`);
   const offered = capabilities();
   say(`${describeOffers(offered)}\n`);
+  const limits = offered.guarantee === null ? {} : await probeLimits();
+  if (offered.guarantee !== null) say(`${describeLimits(limits)}\n`);
 
   const results: Result[] = [];
   for (const name of trialsFor(offered)) {
@@ -81,6 +92,7 @@ export async function main(args: string[]): Promise<number> {
       ok,
       system,
       ...offered,
+      limits,
       crashTests: crashTests(results, offered.guarantee),
       trials,
     };

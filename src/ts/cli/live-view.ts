@@ -1,5 +1,6 @@
 import type { ServerReport } from '../orphans/types.js';
 import { clip, outputWidth, paint } from './columns.js';
+import { containerLines } from './container-lines.js';
 import { headline, serverTable } from './server-table.js';
 
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l'; // the alternate screen, with no cursor and no wrapping
@@ -19,6 +20,7 @@ function frame(report: ServerReport): string[] {
     lines.push(...row);
     shown++;
   }
+  lines.push(...containerLines(report, width).slice(0, Math.max(0, room - lines.length)));
   const hidden = Math.min(rows.length - shown, report.servers.length);
   return [...lines, paint('dim', clip(`${hidden > 0 ? `${hidden} more do not fit. ` : ''}Ctrl+C quits.`, width))];
 }

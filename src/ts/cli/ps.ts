@@ -4,12 +4,14 @@ import { numberFlag, pidFlags } from '../core/number-flags.js';
 import { findServers } from '../orphans/find.js';
 import type { ServerReport, WatchOptions } from '../orphans/types.js';
 import { clip, outputWidth, paint, toJson } from './columns.js';
+import { containerLines } from './container-lines.js';
 import { headline, serverTable } from './server-table.js';
 
 export const usage: string = `Usage: spawn-contained ps [options]
 
 Lists the stdio MCP servers on this machine, one row for each process tree, and
-says which have lost their harness. It signals nothing.
+says which have lost their harness. Then the containers that contained servers
+have left behind. It signals nothing.
 
 Options:
   --json                  print JSON; with --watch, one line for each look
@@ -31,7 +33,7 @@ const WATCH_FLAGS = {
 function toText(report: ServerReport, watching: boolean): string {
   const width = outputWidth();
   const table = serverTable(report.servers, width, watching).flat();
-  return [paint('bold', clip(headline(report), width)), ...table].join('\n');
+  return [paint('bold', clip(headline(report), width)), ...table, ...containerLines(report, width)].join('\n');
 }
 
 async function watch(options: WatchOptions, json: boolean | undefined): Promise<void> {

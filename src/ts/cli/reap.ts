@@ -1,14 +1,16 @@
 import { parseArgs } from 'node:util';
 import { numberFlag, pidFlags } from '../core/number-flags.js';
-import { findReapable, reapOrphans } from '../orphans/reap.js';
-import type { ReapedServer, Server } from '../orphans/types.js';
+import { findReapable, findReapableContainers, reapOrphans } from '../orphans/reap.js';
+import type { ContainerReport, ReapReport, Server } from '../orphans/types.js';
 import { formatBytes, outputWidth, plural, toJson } from './columns.js';
+import { containerLines } from './container-lines.js';
 import { serverTable } from './server-table.js';
+import { printable } from './text.js';
 
 export const usage: string = `Usage: spawn-contained reap [options]
 
-Lists the servers that are proven to be orphans. With --yes, ends them: SIGTERM,
-then SIGKILL. It leaves suspected and attached servers alone.
+Lists the servers and containers that are proven to be orphans. With --yes, ends
+them: SIGTERM, then SIGKILL. It leaves suspected and attached ones alone.
 
 Options:
   --yes                end them
@@ -16,28 +18,39 @@ Options:
   --term-grace-ms <n>  the time between SIGTERM and SIGKILL (2000)
   --json               print JSON
 
-Exits with 1 if a process could not be ended.`;
+Exits with 1 if one of them could not be ended.`;
 
-function tally(servers: Server[]): string {
+function tally(servers: Server[], containers: unknown[]): string {
   const processes = plural(servers.flatMap(({ pids }) => pids).length, 'process', 'processes');
   const memory = formatBytes(servers.reduce((total, { rssBytes }) => total + rssBytes, 0));
-  return `${plural(servers.length, 'orphaned server')} (${processes}, ${memory})`;
+  return [
+    ...(servers.length > 0 ? [`${plural(servers.length, 'orphaned server')} (${processes}, ${memory})`] : []),
+    ...(containers.length > 0 ? [plural(containers.length, 'orphaned container')] : []),
+  ].join(' and ');
 }
 
-function outcome(servers: ReapedServer[]): string[] {
-  const ended = servers.filter(({ survivors }) => survivors.length === 0);
+function failuresIn({ servers, containers }: ReapReport): string[] {
   const survivors = servers.flatMap((server) => server.survivors);
   return [
-    ...(ended.length > 0 ? [`Ended ${tally(ended)}.`] : []),
     ...(survivors.length > 0
       ? [`Could not end pid ${survivors.join(', ')}, which may be another user's, or not provably the server's.`]
       : []),
+    ...containers.flatMap(({ id, error }) => (error ? `Could not end container ${id}: ${printable(error)}` : [])),
   ];
 }
 
-function print(servers: Server[], summary: string[]): void {
-  const lines = servers.length > 0 ? [...serverTable(servers, outputWidth()).flat(), '', ...summary] : ['No orphans.'];
-  console.log(lines.join('\n'));
+function outcome(report: ReapReport): string[] {
+  const ended = tally(
+    report.servers.filter(({ survivors }) => survivors.length === 0),
+    report.containers.filter(({ error }) => !error),
+  );
+  return [...(ended ? [`Ended ${ended}.`] : []), ...failuresIn(report)];
+}
+
+function print(found: ContainerReport & { servers: Server[] }, summary: string[]): void {
+  const lines = [...serverTable(found.servers, outputWidth()).flat(), ...containerLines(found, outputWidth())];
+  const isEmpty = found.servers.length + found.containers.length === 0;
+  console.log([...lines, ...(isEmpty ? ['No orphans.'] : ['', ...summary])].join('\n'));
 }
 
 export async function main(args: string[]): Promise<number> {
@@ -53,12 +66,13 @@ export async function main(args: string[]): Promise<number> {
   const options = { pids: pidFlags(values.pid), termGraceMs: numberFlag('term-grace-ms', values['term-grace-ms']) };
   if (!values.yes) {
     const servers = (await findReapable(options)).map(({ server }) => server);
-    if (values.json) console.log(toJson({ schemaVersion: 1, servers }, 2));
-    else print(servers, [`Would end ${tally(servers)}. Add --yes to do it.`]);
+    const found = { schemaVersion: 1, servers, ...(await findReapableContainers(options)) };
+    if (values.json) console.log(toJson(found, 2));
+    else print(found, [`Would end ${tally(servers, found.containers)}. Add --yes to do it.`]);
     return 0;
   }
   const report = await reapOrphans(options);
   if (values.json) console.log(toJson(report, 2));
-  else print(report.servers, outcome(report.servers));
-  return report.servers.some(({ survivors }) => survivors.length > 0) ? 1 : 0;
+  else print(report, outcome(report));
+  return failuresIn(report).length > 0 ? 1 : 0;
 }

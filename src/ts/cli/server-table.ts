@@ -48,10 +48,11 @@ function colorOf({ status, warnings }: Server): Color | undefined {
   return status === 'suspected' || warnings.length > 0 ? 'yellow' : undefined;
 }
 
-export function headline({ totals }: ServerReport): string {
+export function headline({ totals, containers }: ServerReport): string {
   const others = (['suspected', 'asleep'] as const).flatMap((name) =>
     totals[name] > 0 ? `${name} ${totals[name]}` : [],
   );
+  if (containers.length > 0) others.push(`containers ${containers.length}`);
   return [`mcp ${totals.servers}`, `orphaned ${totals.orphaned}`, ...others, formatBytes(totals.rssBytes)].join(GAP);
 }
 

@@ -1,5 +1,6 @@
 // What `wrap` and `unwrap` do to one entry.
 import { nodeFlags } from '../binaries.js';
+import { isFound } from '../core/lookup.js';
 import { ADDED_ARGS, type FlagValues } from '../core/run-flags.js';
 import { ConfigError } from './document.js';
 import type { Prefix } from './edits.js';
@@ -7,7 +8,6 @@ import { type StdioEntry, wordsOf } from './entries.js';
 import type { ConfigFile } from './find.js';
 import { hazardOf, staysText } from './hazards.js';
 import { installedRelay, installedWrapper } from './installation.js';
-import { isFound } from './lookup.js';
 import { COMMAND, needsRelay, optionFlags, valuesOf, type Wrapping, wrappingOf } from './wrapping.js';
 
 /** Nothing if the entry is as it should be. Throws a `ConfigError` if it has to be skipped. */

@@ -1,12 +1,12 @@
 // Whether an entry is protected, and why.
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { isFound } from '../core/lookup.js';
 import type { FlagValues } from '../core/run-flags.js';
 import { describeProblem } from './config.js';
 import { type Entry, type StdioEntry, wordsOf } from './entries.js';
 import type { ConfigFile } from './find.js';
 import { hazardOf, SPLIT } from './hazards.js';
-import { isFound } from './lookup.js';
 import { needsRelay, optionFlags, valuesOf, type Wrapping, wrappingOf } from './wrapping.js';
 
 export const STATUSES = ['protected', 'unprotected', 'remote', 'broken'] as const;
@@ -16,7 +16,12 @@ export interface Verdict {
   reason: string;
 }
 
-const CONTAINER_CLIENT = /(^|[\\/])(docker|podman)(\.exe)?$/i;
+const ENGINE = /(^|[\\/])(docker|podman)(\.exe)?$/i;
+
+/** For a note. What decides is src/native/container/run.cc. */
+function holdsContainer(command: string[], { daemons }: FlagValues): boolean {
+  return daemons !== 'spare' && command.includes('run') && !command.includes('compose');
+}
 
 function broken(reason: string): Verdict {
   return { status: 'broken', reason };
@@ -39,7 +44,7 @@ function judgeWrapped(wrapping: Wrapping, words: string[], isSplit: boolean | un
     ['wrapped', ...optionFlags(values)].join(' '),
     !wrapping.isNative && 'it needs Node and this package, wherever the harness runs',
     isFound(command) === false && "its command is not on this shell's PATH",
-    CONTAINER_CLIENT.test(command) && 'a container is outside the tree',
+    ENGINE.test(command) && !holdsContainer(words.slice(wrapping.end), values) && 'a container is outside the tree',
   ];
   return { status: 'protected', reason: notes.filter(Boolean).join('; ') };
 }

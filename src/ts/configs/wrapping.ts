@@ -68,9 +68,9 @@ export function optionFlags(values: FlagValues): string[] {
   resolveContainment(options);
   resolveSleep(options);
   return RUN_FLAGS.flatMap(({ name, flag, value: kind, check }) => {
-    const value = check(name, Reflect.get(options, name));
+    const value = check(name, Reflect.get({ ...options, ...options.limits }, name));
     if (value === check(name, undefined)) return [];
-    return value === true ? `--${flag}` : `--${flag}=${kind === 'TIME' ? values[flag] : value}`;
+    return value === true ? `--${flag}` : `--${flag}=${kind === 'TIME' || kind === 'SIZE' ? values[flag] : value}`;
   });
 }
 

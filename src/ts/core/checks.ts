@@ -9,10 +9,14 @@ export function checkOptions(value: unknown): void {
   if (typeof value !== 'object' || value === null) throw invalidOption('options', 'an object', value);
 }
 
-/** For a call that ends processes, where an option that is misspelt or misplaced would end more than was meant. */
+/** For where an option that is misspelt or misplaced would end more than was meant, or limit less. */
 export function checkKnownOptions(call: string, value: unknown, names: readonly string[]): void {
   if (Object.prototype.toString.call(value) !== '[object Object]') {
-    throw invalidOption(`The argument of ${call}`, `an object such as { ${names.join(', ')} }`, value);
+    throw invalidOption(
+      call.endsWith(')') ? `The argument of ${call}` : call,
+      `an object such as { ${names.join(', ')} }`,
+      value,
+    );
   }
   for (const name in value as object) {
     if (!names.includes(name)) throw invalidOption(`An option of ${call}`, names.join(' or '), name);

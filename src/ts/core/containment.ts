@@ -1,12 +1,13 @@
 import { checkChoice, checkDuration, checkLabel } from './checks.js';
 import { ContainedError, invalidOption } from './errors.js';
+import { LIMIT_OPTIONS, resolveTreeLimits, type TreeLimits } from './limits.js';
 import type { Guarantee } from './reports.js';
 
 /** How a tree is held and ended. */
 export interface ContainmentOptions {
   /** How long the root gets to exit once its stdin has ended. Default 2000. */
   stdinGraceMs?: number | undefined;
-  /** How long the tree gets between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. Default 2000. Unused on Windows. */
+  /** How long the tree gets between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. Default 2000. On Windows, only for a container. */
   termGraceMs?: number | undefined;
   /** `'keep'` lets background jobs outlive the root, until `close()` or the harness's end. Default `'close'`. */
   onRootExit?: 'close' | 'keep' | undefined;
@@ -18,10 +19,15 @@ export interface ContainmentOptions {
   shareTerminal?: boolean | undefined;
   /** A name for the tree, shown by `Scope` and `spawn-contained ps`. At most 256 characters. */
   label?: string | undefined;
+  /** Memory, tasks and CPU for the whole tree. There are none by default. */
+  limits?: TreeLimits | undefined;
 }
 
+type Plain = Exclude<keyof ContainmentOptions, 'limits'>;
+
 /** Containment options, checked and with the defaults filled in. */
-export type Containment = { [Name in keyof ContainmentOptions]-?: NonNullable<ContainmentOptions[Name]> } & {
+export type Containment = { [Name in Plain]: NonNullable<ContainmentOptions[Name]> } & {
+  limits: TreeLimits | undefined;
   trackerOnly: boolean;
 };
 
@@ -29,7 +35,7 @@ export type Containment = { [Name in keyof ContainmentOptions]-?: NonNullable<Co
 export const TRACKER_ONLY = Symbol.for('spawn-contained.trackerOnly');
 
 type Check = (name: string, value: unknown) => unknown;
-/** How `run --help` shows its value (N is a number, TIME has a unit, '' is a switch), and a check that fills in the default. */
+/** How `run --help` shows its value (N is a number, TIME and SIZE have a unit, '' is a switch), and a check that fills in the default. */
 export type Definition = [value: string, check: Check, help: string];
 
 const grace: Check = (name, value) => checkDuration(name, value, 2000);
@@ -38,7 +44,7 @@ export function oneOf(...choices: [unknown, unknown]): Check {
   return (name, value) => checkChoice(name, value, choices);
 }
 
-const DEFINITIONS: Record<keyof ContainmentOptions, Definition> = {
+const DEFINITIONS: Record<Plain, Definition> = {
   stdinGraceMs: ['N', grace, 'time to exit once stdin has ended (default 2000)'],
   termGraceMs: ['N', grace, 'time between SIGTERM and SIGKILL (default 2000)'],
   onRootExit: ['keep', oneOf('close', 'keep'), 'let background jobs outlive the command'],
@@ -70,6 +76,7 @@ export const OPTIONS: Option[] = describeOptions(DEFINITIONS);
 export function resolveContainment(options: ContainmentOptions): Containment {
   const checked = OPTIONS.map(({ name, check }) => [name, check(name, Reflect.get(options, name))]);
   const containment = Object.fromEntries(checked) as Containment;
+  containment.limits = resolveTreeLimits(options.limits);
   containment.trackerOnly = Reflect.get(options, TRACKER_ONLY) === true;
   if (containment.isolation === 'namespace') {
     if (process.platform !== 'linux') {
@@ -108,5 +115,6 @@ export function changedFlags(options: Option[], values: object): string[] {
 
 export function containmentFlags(containment: Containment): string[] {
   const flags = toFlags(OPTIONS, containment);
+  if (containment.limits) flags.push(...changedFlags(LIMIT_OPTIONS, containment.limits));
   return containment.trackerOnly ? [...flags, '--tracker-only'] : flags;
 }

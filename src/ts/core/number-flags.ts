@@ -19,6 +19,15 @@ export function timeFlag(name: string, text: string | undefined): number | undef
   throw invalidOption(`--${name}`, 'a whole number with ms, s, m or h, such as 30m, and at most 596h', text);
 }
 
+/** The bytes in a value such as `2G`. */
+export function sizeFlag(name: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const [, count, unit = ''] = /^(\d+)([KMGT]?)$/i.exec(text) ?? [];
+  const bytes = Number(count) * 1024 ** (unit ? 'KMGT'.indexOf(unit.toUpperCase()) + 1 : 0);
+  if (bytes === 0 || (bytes >= 2 ** 20 && bytes <= 2 ** 50)) return bytes;
+  throw invalidOption(`--${name}`, 'a whole number with K, M, G or T, such as 512M, from 1M to 1024T', text);
+}
+
 /** The values of `--pid`, which can be repeated and can hold commas. */
 export function pidFlags(texts: string[] | undefined): number[] | undefined {
   return texts?.flatMap((text) => {

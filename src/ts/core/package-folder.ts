@@ -9,7 +9,10 @@ const NAME = 'spawn-contained';
 function isOurs(folder: string): boolean {
   try {
     return isAbsolute(folder) && JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).name === NAME;
-  } catch {
+  } catch (error) {
+    // With no descriptor free the file says nothing. This has the shape of the addon's errors, so a spawn reports it as those.
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (code === 'EMFILE' || code === 'ENFILE') throw Object.assign(error as Error, { call: syscall });
     return false;
   }
 }

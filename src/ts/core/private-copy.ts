@@ -1,7 +1,7 @@
 // Copies of our binaries, in a folder that only this user can write to.
 import { accessSync, constants, lstatSync, mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { os } from './os.js';
 import { removeLeftovers, withDraft } from './replace-file.js';
 
 export type Files = [name: string, content: Buffer][];
@@ -11,8 +11,8 @@ const STICKY = 0o1000;
 /** On Windows the temporary folder can be everyone's, and a mode does not tell. */
 const PARENTS: (() => string)[] =
   process.platform === 'win32'
-    ? [() => process.env.LOCALAPPDATA || join(homedir(), 'AppData', 'Local')]
-    : [() => process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), tmpdir];
+    ? [() => process.env.LOCALAPPDATA || join(os().homedir(), 'AppData', 'Local')]
+    : [() => process.env.XDG_CACHE_HOME || join(os().homedir(), '.cache'), () => os().tmpdir()];
 
 function makePrivateFolder(parent: string): string {
   const uid = process.geteuid?.();

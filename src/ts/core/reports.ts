@@ -1,3 +1,5 @@
+import type { LimitHit } from './limits.js';
+
 /** What has to stay alive for a tree to be ended. See docs/platforms.md. */
 export type Guarantee = 'kernel' | 'keeper' | 'tracked';
 
@@ -27,4 +29,8 @@ export interface CloseReport {
   durationMs: number;
   /** The keeper was killed, so the tree was swept on the evidence that remained. */
   keeperLost: boolean;
+  /** The limit that the tree was ended for passing. */
+  limitHit: LimitHit | null;
+  /** Why the tree's container may be left. Null if it has gone, or there was none. */
+  cleanupError: string | null;
 }

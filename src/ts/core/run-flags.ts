@@ -3,7 +3,8 @@
 import { parseArgs } from 'node:util';
 import { COMMAND_OPTIONS, type CommandOptions } from './command-options.js';
 import { type ContainmentOptions, OPTIONS, type Option } from './containment.js';
-import { numberFlag, timeFlag } from './number-flags.js';
+import { LIMIT_OPTIONS } from './limits.js';
+import { numberFlag, sizeFlag, timeFlag } from './number-flags.js';
 import { SLEEP_OPTIONS, type SleepOptions } from './sleep-options.js';
 
 export type RunOptions = ContainmentOptions & SleepOptions & CommandOptions;
@@ -14,7 +15,7 @@ export type FlagValues = Record<string, unknown>;
 export const ADDED_ARGS = '--added-args';
 
 /** Those that make sense for an MCP server. */
-export const SERVER_FLAGS = [...SLEEP_OPTIONS, ...OPTIONS];
+export const SERVER_FLAGS = [...SLEEP_OPTIONS, ...LIMIT_OPTIONS, ...OPTIONS];
 export const RUN_FLAGS = [...SERVER_FLAGS, ...COMMAND_OPTIONS];
 
 export function typesOf(flags: Option[]): Record<string, { type: 'string' | 'boolean' }> {
@@ -36,13 +37,18 @@ export function splitRunArgs(args: readonly string[]): { flags: string[]; comman
   return { flags: args.slice(0, end), command: args.slice(args[end] === '--' ? end + 1 : end) };
 }
 
-export function toRunOptions(values: FlagValues): RunOptions {
-  const given = RUN_FLAGS.map(({ name, flag, value }) => {
+function readFlags(options: Option[], values: FlagValues): object {
+  const given = options.map(({ name, flag, value }) => {
     const text = values[flag] as string | undefined;
-    if (value === 'TIME') return [name, timeFlag(flag, text)];
-    return [name, value === 'N' ? numberFlag(flag, text) : text];
+    const read = { N: numberFlag, SIZE: sizeFlag, TIME: timeFlag }[value];
+    return [name, read ? read(flag, text) : text];
   });
   return Object.fromEntries(given);
+}
+
+export function toRunOptions(values: FlagValues): RunOptions {
+  const plain = RUN_FLAGS.filter((option) => !LIMIT_OPTIONS.includes(option));
+  return { ...readFlags(plain, values), limits: readFlags(LIMIT_OPTIONS, values) };
 }
 
 export function parseRunFlags(args: string[]): RunOptions {

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import type { ContainedProcess } from '../spawn/types.js';
+import { type ContainedProcess, LIMIT_HIT } from '../spawn/types.js';
 import { type Exit, handshakeTimedOut, notConnected, serverExited } from './failures.js';
 import { Handshake } from './handshake.js';
 import { Inbox } from './inbox.js';
@@ -121,7 +121,12 @@ export class Connection implements Link {
     const { child } = this;
     const exited = new Promise<Exit & { expected: boolean }>((resolve) => {
       const report = (): void => {
-        resolve({ exitCode: child.exitCode, signal: child.signalCode, expected: this.#toldToStop });
+        resolve({
+          exitCode: child.exitCode,
+          signal: child.signalCode,
+          limitHit: child[LIMIT_HIT],
+          expected: this.#toldToStop,
+        });
       };
       child.once('exit', report);
       // A root that outlasts SIGKILL never exits.
@@ -140,7 +145,7 @@ export class Connection implements Link {
     // After a close, the rest of the tree may still be passing output on. After a death, the client should hear soon.
     if (exit.expected) await child.closed;
     await settles(drained);
-    const clean = exit.exitCode === 0 && !this.#handshake.pending;
+    const clean = exit.exitCode === 0 && !exit.limitHit && !this.#handshake.pending;
     this.#handshake.stop();
     this.#writer.destroy();
     this.#stdout.destroy();

@@ -1,24 +1,28 @@
 import { stripVTControlCharacters } from 'node:util';
 import { ContainedError, show } from '../core/errors.js';
+import { describeLimitHit, type LimitHit } from '../core/limits.js';
 
 /** A server's output ends up in logs and terminals, so only its text, tabs and line ends are kept. */
 function lastWords(stderr: string | undefined): string {
   if (!stderr) return '';
-  return `\nIts stderr ended with:\n${stripVTControlCharacters(stderr).replace(/[^\P{Cc}\n\t]/gu, '')}`;
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it removes
+  return `\nIts stderr ended with:\n${stripVTControlCharacters(stderr).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, '')}`;
 }
 
 export interface Exit {
   exitCode: number | null;
   signal: NodeJS.Signals | null;
+  limitHit: LimitHit | null;
 }
 
 export function serverExited(command: string, exit: Exit, hungUp: boolean, stderr: string | undefined): ContainedError {
-  const how = exit.signal ? `was ended by ${exit.signal}` : `exited with code ${exit.exitCode}`;
-  const error = new ContainedError(
-    'ERR_CONTAINED_SERVER_EXITED',
-    `The MCP server ${show(command)} ${hungUp ? 'closed its stdin or stdout, and then ' : ''}${how}.${lastWords(stderr)}`,
-  );
-  return Object.assign(error, { exitCode: exit.exitCode, signal: exit.signal });
+  const { exitCode, signal, limitHit } = exit;
+  const ending = signal ? `was ended by ${signal}` : `exited with code ${exitCode}`;
+  const how = limitHit
+    ? describeLimitHit(limitHit)
+    : `${hungUp ? 'closed its stdin or stdout, and then ' : ''}${ending}`;
+  const message = `The MCP server ${show(command)} ${how}.${lastWords(stderr)}`;
+  return Object.assign(new ContainedError('ERR_CONTAINED_SERVER_EXITED', message), { exitCode, signal, limitHit });
 }
 
 export function handshakeTimedOut(command: string, timeoutMs: number, stderr: string | undefined): ContainedError {

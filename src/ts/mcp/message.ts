@@ -10,14 +10,16 @@ export type JSONRPCMessage =
   | { jsonrpc: '2.0'; id: RequestId; result: Fields }
   | { jsonrpc: '2.0'; id?: RequestId | undefined; error: { code: number; message: string; data?: unknown } };
 
-/** A terminal's escape sequences, and characters that print as nothing. The last is what a UTF-16 mark decodes to. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
-const INVISIBLE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|\x1b(\(B|[=>78c])|[\s\p{C}\p{DI}\ufffd]/gu;
+/**
+ * A terminal's escape sequences, and characters that print as nothing. The last is what a UTF-16 mark decodes to.
+ * As a literal, its Unicode classes would be looked up on every import.
+ */
+const INVISIBLE = String.raw`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|\x1b(\(B|[=>78c])|[\s\p{C}\p{DI}\ufffd]`;
 
 /** Where the line's object begins, or -1 if anything visible comes first. Shells and consoles put such bytes there. */
 export function startOfJson(line: string): number {
   const start = line.indexOf('{');
-  return start > 0 && line.slice(0, start).replace(INVISIBLE, '') !== '' ? -1 : start;
+  return start > 0 && line.slice(0, start).replace(new RegExp(INVISIBLE, 'gu'), '') !== '' ? -1 : start;
 }
 
 export function withoutInvisibleStart(line: string): string {

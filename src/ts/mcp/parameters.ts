@@ -5,6 +5,7 @@ import { checkDuration, isLabel } from '../core/checks.js';
 import type { ContainmentOptions } from '../core/containment.js';
 import { OPTIONS, resolveContainment, TRACKER_ONLY } from '../core/containment.js';
 import { invalidOption } from '../core/errors.js';
+import { resolveTreeLimits, type TreeLimits } from '../core/limits.js';
 import { resolveSleep, SLEEP_OPTIONS, type SleepOptions, type SleepSettings } from '../core/sleep-options.js';
 import { Scope } from '../spawn/scope.js';
 import type { OwnershipOptions, SpawnContainedOptions } from '../spawn/types.js';
@@ -30,7 +31,7 @@ interface Parameters extends ContainmentOptions, OwnershipOptions, SleepOptions 
 /** Mapped, since TypeScript lets no interface stand for a `Record`. */
 export type StdioServerParameters = { [Name in keyof Parameters]: Parameters[Name] };
 
-type Shared = 'scope' | 'key' | 'label';
+type Shared = 'scope' | 'key' | 'label' | 'limits';
 
 /** An entry of a config, where null stands for nothing, and a harness may use a common name for a thing of its own. */
 export type ConfigEntry = Pick<Parameters, 'command'> & {
@@ -59,8 +60,22 @@ const NAMES = [
   TRACKER_ONLY,
 ];
 
+/** A config entry may have our names for a purpose of the harness's own. */
+export function warnOfIgnored({ message }: Error): void {
+  process.emitWarning(`${message}, which spawn-contained ignores.`);
+}
+
+function treeLimitsIn({ limits }: ConfigEntry, onBadValue?: (error: Error) => void): TreeLimits | undefined {
+  try {
+    return resolveTreeLimits(limits ?? undefined);
+  } catch (error) {
+    onBadValue?.(error as Error);
+    return undefined;
+  }
+}
+
 /** Picks by name: harnesses pass whole config entries, whose `timeout` is not a limit on the server's life. */
-export function parametersIn(entry: ConfigEntry): StdioServerParameters {
+export function parametersIn(entry: ConfigEntry, onBadValue?: (error: Error) => void): StdioServerParameters {
   if (typeof entry !== 'object' || entry === null) {
     throw invalidOption("The transport's argument", 'an object such as { command, args }', entry);
   }
@@ -73,6 +88,7 @@ export function parametersIn(entry: ConfigEntry): StdioServerParameters {
     scope: scope instanceof Scope ? scope : undefined,
     key: isOurs && typeof key === 'string' ? key : undefined,
     label: isLabel(label) ? label : undefined,
+    limits: treeLimitsIn(entry, onBadValue),
   };
 }
 
@@ -81,8 +97,7 @@ export function resolveLimits(server: StdioServerParameters): Limits {
     maxBufferSize: Math.min(checkSize('maxBufferSize', server.maxBufferSize, 10 * MIB), constants.MAX_STRING_LENGTH),
     maxWriteBufferSize: checkSize('maxWriteBufferSize', server.maxWriteBufferSize, 64 * MIB),
     handshakeTimeoutMs: checkDuration('handshakeTimeoutMs', server.handshakeTimeoutMs, HANDSHAKE_TIMEOUT_MS),
-    // A config entry may have these names for a purpose of the harness's own.
-    sleep: resolveSleep(server, ({ message }) => process.emitWarning(`${message}, which spawn-contained ignores.`)),
+    sleep: resolveSleep(server, warnOfIgnored),
   };
 }
 

@@ -10,6 +10,7 @@ import {
   parametersIn,
   resolveLimits,
   type StdioServerParameters,
+  warnOfIgnored,
 } from './parameters.js';
 import { Session } from './session.js';
 import { StderrRelay } from './stderr-relay.js';
@@ -43,7 +44,7 @@ export class ContainedStdioClientTransport {
   private readonly [STATE]: State;
 
   constructor(server: StdioServerParameters | ConfigEntry) {
-    const parameters = parametersIn(server);
+    const parameters = parametersIn(server, warnOfIgnored);
     const isPiped = parameters.stderr === 'pipe' || parameters.stderr === 'overlapped';
     this[STATE] = { limits: resolveLimits(parameters), relay: isPiped ? new StderrRelay() : undefined };
     resolveContainment(parameters);

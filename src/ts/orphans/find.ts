@@ -1,3 +1,4 @@
+import { findContainers } from './containers.js';
 import { measureCpu } from './cpu.js';
 import { checkPids, look, select, toReport } from './look.js';
 import type { FindOptions, ServerReport } from './types.js';
@@ -6,6 +7,6 @@ import type { FindOptions, ServerReport } from './types.js';
 export async function findServers(options: FindOptions = {}): Promise<ServerReport> {
   const pids = checkPids(options.pids);
   const sightings = select(look(options.all), pids);
-  await measureCpu(sightings);
-  return toReport(sightings);
+  const [containers] = await Promise.all([findContainers(pids), measureCpu(sightings)]);
+  return toReport(sightings, containers);
 }

@@ -1,7 +1,9 @@
 export { findServers } from './find.js';
 export { reapOrphans } from './reap.js';
 export type {
+  Container,
   FindOptions,
+  ReapedContainer,
   ReapedServer,
   ReapOptions,
   ReapReport,

@@ -1,7 +1,8 @@
 import { invalidOption } from '../core/errors.js';
+import { isOurLabel } from './containers.js';
 import { maskedCommand, maskSecrets } from './mask.js';
 import { type FoundTree, Survey } from './survey.js';
-import type { Server, ServerReport, ServerStatus } from './types.js';
+import type { ContainerReport, Server, ServerReport, ServerStatus } from './types.js';
 import { judge, type Verdict } from './verdict.js';
 
 /** A row, and the processes behind it. */
@@ -28,7 +29,7 @@ function describe(tree: FoundTree, { status, reason, harness }: Verdict): Server
     status,
     asleep: sleeper !== undefined,
     reason,
-    command: maskedCommand((sleeper ?? top).argv) || top.name,
+    command: maskedCommand((sleeper ?? top).argv.filter((word) => !isOurLabel(word))) || top.name,
     label: label ? maskSecrets(label.slice(0, 256)) : null,
     harness: harness && { pid: harness.pid, name: harness.name && maskSecrets(harness.name.slice(0, 256)) },
     pids: members.map(({ pid }) => pid),
@@ -63,7 +64,7 @@ export function select(sightings: Sighting[], pids: ReadonlySet<number> | undefi
   return pids ? sightings.filter(({ server }) => server.pids.some((pid) => pids.has(pid))) : sightings;
 }
 
-export function toReport(sightings: Sighting[]): ServerReport {
+export function toReport(sightings: Sighting[], containers: ContainerReport): ServerReport {
   const servers = sightings.map(({ server }) => server);
   const orphans = servers.filter(({ status }) => status === 'orphaned');
   return {
@@ -77,5 +78,6 @@ export function toReport(sightings: Sighting[]): ServerReport {
       orphanedRssBytes: sum(orphans.map(({ rssBytes }) => rssBytes)),
     },
     servers,
+    ...containers,
   };
 }

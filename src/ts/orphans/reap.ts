@@ -2,12 +2,13 @@ import { constants } from 'node:os';
 import { checkDuration, checkKnownOptions } from '../core/checks.js';
 import { waitUntil } from '../core/wait.js';
 import { native, type ProcessRecord } from '../native.js';
+import { endContainers, findContainers } from './containers.js';
 import { measureCpu } from './cpu.js';
 import { checkPids, look, type Sighting, select } from './look.js';
 import { isOurs } from './program.js';
 import { isAbandoned, Survey } from './survey.js';
 import { identify, ProcessTable } from './table.js';
-import type { FindOptions, ReapOptions, ReapReport } from './types.js';
+import type { ContainerReport, FindOptions, ReapOptions, ReapReport } from './types.js';
 
 const KILL_DEADLINE_MS = 5000;
 /** One pass over the table can miss a process that is handing over to its child. */
@@ -24,6 +25,11 @@ export async function findReapable(options: FindOptions): Promise<Sighting[]> {
   );
   await measureCpu(orphans);
   return orphans;
+}
+
+export async function findReapableContainers({ pids }: FindOptions): Promise<ContainerReport> {
+  const { containers, engineErrors } = await findContainers(pids);
+  return { containers: containers.filter(({ status }) => status === 'orphaned'), engineErrors };
 }
 
 /** An orphaned tree that is being ended. */
@@ -115,6 +121,7 @@ export async function reapOrphans(options: ReapOptions = {}): Promise<ReapReport
   const termGraceMs = checkDuration('termGraceMs', options.termGraceMs, 2000);
   const targets = (await findReapable(options)).map((sighting) => new Target(sighting));
   if (targets.length > 0) await end(targets, termGraceMs);
+  const { containers, engineErrors } = await findReapableContainers(options);
   return {
     schemaVersion: 1,
     servers: targets.map(({ sighting, endedBy, members, unproven }) => ({
@@ -122,5 +129,7 @@ export async function reapOrphans(options: ReapOptions = {}): Promise<ReapReport
       endedBy,
       survivors: [...members, ...unproven].map(({ pid }) => pid),
     })),
+    containers: await endContainers(containers, termGraceMs),
+    engineErrors,
   };
 }

@@ -31,7 +31,29 @@ export interface Server {
   warnings: ServerWarning[];
 }
 
-export interface ServerReport {
+/** A container that a contained command started, and that nobody is left to end. Escape its strings too. */
+export interface Container {
+  engine: 'docker' | 'podman';
+  id: string;
+  name: string;
+  image: string;
+  status: 'orphaned' | 'suspected';
+  reason: string;
+  /** False if only its record is left. */
+  running: boolean;
+  /** It was run with `--rm`, so `reap` removes it. Any other is only stopped. */
+  autoRemove: boolean;
+  /** An ISO 8601 time. */
+  createdAt: string;
+}
+
+export interface ContainerReport<Kind = Container> {
+  containers: Kind[];
+  /** Why an engine could not be asked for its containers. */
+  engineErrors: string[];
+}
+
+export interface ServerReport extends ContainerReport {
   schemaVersion: 1;
   totals: {
     servers: number;
@@ -46,7 +68,7 @@ export interface ServerReport {
 }
 
 export interface FindOptions {
-  /** Only the trees that hold one of these processes. */
+  /** Only the trees that hold one of these processes, and no containers. */
   pids?: readonly number[] | undefined;
   /** Also suspect whatever has lost both its parent and its session's leader, with no sign of a server. */
   all?: boolean | undefined;
@@ -66,7 +88,7 @@ export interface WatchOptions extends FindOptions {
 }
 
 export interface ReapOptions extends Pick<FindOptions, 'pids'> {
-  /** How long orphans get between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. Default 2000. Unused on Windows. */
+  /** How long orphans get between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. Default 2000. On Windows, only for a container. */
   termGraceMs?: number | undefined;
 }
 
@@ -77,7 +99,12 @@ export interface ReapedServer extends Server {
   survivors: number[];
 }
 
-export interface ReapReport {
+export interface ReapedContainer extends Container {
+  /** Why it could not be ended. Null if it was. */
+  error: string | null;
+}
+
+export interface ReapReport extends ContainerReport<ReapedContainer> {
   schemaVersion: 1;
   servers: ReapedServer[];
 }

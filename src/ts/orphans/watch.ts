@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkDuration } from '../core/checks.js';
 import { invalidOption } from '../core/errors.js';
+import { findContainers } from './containers.js';
 import { type CpuSample, measureCpu } from './cpu.js';
 import { GrowthHistory, type GrowthLimits } from './growth.js';
 import { checkPids, look, type Sighting, select, toReport } from './look.js';
@@ -65,7 +66,7 @@ export async function* watchServers(options: WatchOptions = {}): AsyncGenerator<
     const sightings = all.filter((one) => chosen.has(one) || one.tree.members.some((m) => memories.has(identify(m))));
     sample = await measureCpu(sightings, sample);
     memories = remember(sightings, memories, limits);
-    yield toReport(sightings);
+    yield toReport(sightings, await findContainers(pids));
     await sleep(intervalMs, undefined, { signal }).catch(() => {}); // It rejects only on the abort.
   }
 }

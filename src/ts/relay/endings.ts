@@ -27,7 +27,8 @@ export function statusOfFailedStart(command: string, error: Error & { code?: str
   return { code: error.code === 'ENOENT' ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, signal: 0 };
 }
 
-export function statusOfTree({ exitCode, signal, survivors }: CloseReport): ExitStatus {
+export function statusOfTree({ exitCode, signal, survivors, cleanupError }: CloseReport): ExitStatus {
+  if (cleanupError) complain({ message: `the container may be left: ${cleanupError}` });
   for (const { pid, command } of survivors) complain({ message: `pid ${pid} (${command}) is still there` });
   // Windows' codes are unsigned, and the wrapper reads an int.
   return { code: (exitCode ?? 1) | 0, signal: signal ? signalNumber(signal) : 0 };

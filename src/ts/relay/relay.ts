@@ -149,7 +149,7 @@ export class Relay {
       const child = this.errand.spawn();
       if (child.pid === undefined) throw (await once(child, 'error'))[0];
       cause = await this.#follow(child);
-      if (cause && sleeper.memory.speaksMcp) complain(cause);
+      if (cause && (sleeper.memory.speaksMcp || cause.limitHit)) complain(cause);
     } catch (error) {
       // The sleeper is still in the call that starts us.
       await nextTurn();

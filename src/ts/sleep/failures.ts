@@ -5,11 +5,19 @@ const INTERNAL_ERROR = -32603;
 /** As the MCP SDK has them. */
 const CONNECTION_CLOSED = { code: -32000, message: 'Connection closed' };
 
-/** An error's `code`, and for a death its `exitCode` and `signal`. */
-export type Cause = Error & { code?: string; exitCode?: number | null; signal?: string | null };
+/** An error's `code`, and for a death its `exitCode`, `signal` and `limitHit`. */
+export type Cause = Error & {
+  code?: string;
+  exitCode?: number | null;
+  signal?: string | null;
+  limitHit?: string | null;
+};
 
-export function failedReply(id: Id, { message, code, exitCode, signal }: Cause): Message {
-  return { id, error: { code: INTERNAL_ERROR, message, data: { code, exitCode, signal } } };
+export function failedReply(id: Id, { message, code, exitCode, signal, limitHit }: Cause): Message {
+  return {
+    id,
+    error: { code: INTERNAL_ERROR, message, data: { code, exitCode, signal, ...(limitHit && { limitHit }) } },
+  };
 }
 
 /** For a request whose whole session is over. */
@@ -36,5 +44,9 @@ export function handshakeRefused(error: Json): Cause {
 export function givenUp(deaths: number, cause: Cause): Cause {
   const message = `Gave up after ${deaths} failures in a row. ${cause.message}`;
   const error = new ContainedError('ERR_CONTAINED_SERVER_EXITED', message, { cause });
-  return Object.assign(error, { exitCode: cause.exitCode ?? null, signal: cause.signal ?? null });
+  return Object.assign(error, {
+    exitCode: cause.exitCode ?? null,
+    signal: cause.signal ?? null,
+    limitHit: cause.limitHit ?? null,
+  });
 }

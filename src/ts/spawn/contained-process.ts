@@ -7,6 +7,7 @@ import { launch } from '../backend/launch.js';
 import { describeMembers, describeSurvivors } from '../backend/process-info.js';
 import type { Channel, Tree, TreeOutcome } from '../backend/tree.js';
 import { guaranteeOf } from '../core/containment.js';
+import type { Enforcement, LimitHit } from '../core/limits.js';
 import { systemError } from '../core/node-errors.js';
 import type { CloseReport, Guarantee, ProcessInfo } from '../core/reports.js';
 import { signalNumber } from '../core/signals.js';
@@ -17,6 +18,7 @@ import { startWithChannel } from './channel.js';
 import { explainFailedStart } from './missing.js';
 import type { SpawnCall } from './options.js';
 import { endedStreams, flush, lend } from './stdio.js';
+import { LIMIT_HIT } from './types.js';
 
 /** child_process reports these as an 'error' event, and throws the rest. */
 const REPORTED_LATER = ['EACCES', 'EAGAIN', 'EMFILE', 'ENFILE', 'ENOENT'];
@@ -29,6 +31,7 @@ const NEVER_STARTED: TreeOutcome = {
   survivors: [],
   durationMs: 0,
   keeperLost: false,
+  cleanupError: null,
 };
 
 /**
@@ -53,6 +56,7 @@ export class ContainedChild extends EventEmitter {
   signalCode: NodeJS.Signals | null = null;
   killed = false;
   readonly guarantee: Guarantee;
+  readonly enforcement: Enforcement | undefined;
   readonly label: string | undefined;
   readonly closed: Promise<CloseReport>;
   /** 'close' follows the root's exit and the end of each output. Node's IPC code counts under these names too. */
@@ -63,6 +67,7 @@ export class ContainedChild extends EventEmitter {
   #tree: Tree | undefined;
   readonly #keepAfterRoot: boolean;
   #settle!: (report: CloseReport) => void;
+  #limitHit: LimitHit | null = null;
   #rootRunning = true;
   #referenced = true;
   /** Callers who await close() or processes(), for whom even an unref'd tree holds the event loop. */
@@ -95,6 +100,7 @@ export class ContainedChild extends EventEmitter {
     inheritFromChildProcess();
     this.pid = this.#tree?.pid;
     this.guarantee = this.#tree?.guarantee ?? guaranteeOf(containment);
+    this.enforcement = this.#tree?.enforcement;
     this.stdio = this.#tree?.streams ?? endedStreams(stdio);
     [this.stdin = null, this.stdout = null, this.stderr = null] = this.stdio;
     for (const output of this.#outputs()) {
@@ -107,6 +113,10 @@ export class ContainedChild extends EventEmitter {
       const cancel = (): boolean => (cancelsTree ? this.cancelTree(killSignal) : this.#cancelRoot(killSignal));
       this.#stopWatching = watchCancellation(this, call, cancel);
     }
+  }
+
+  get [LIMIT_HIT](): LimitHit | null {
+    return this.#limitHit;
   }
 
   kill(signal: NodeJS.Signals | number = 'SIGTERM'): boolean {
@@ -179,6 +189,9 @@ export class ContainedChild extends EventEmitter {
       return launch(
         { ...request, channel: ipc },
         {
+          limitHit: (limit) => {
+            this.#limitHit = limit;
+          },
           rootExited: (exitCode, signal) =>
             this.#onRootEnd(exitCode, signal, () => this.emit('exit', exitCode, signal)),
           closed: (outcome) => this.#onClosed(outcome),
@@ -249,6 +262,7 @@ export class ContainedChild extends EventEmitter {
       exitCode: this.exitCode,
       signal: this.signalCode,
       ...outcome,
+      limitHit: this.#limitHit,
       survivors: describeSurvivors(survivors),
     });
   }

@@ -26,7 +26,10 @@ export function faultOfFolder(cwd: string | undefined): { code: string; advice: 
 
 /** As `explain_missing_command` in src/native/core/containment.h. */
 function explainMissing({ file, cwd = '', env }: LaunchRequest): string {
-  const path = env.find((pair) => /^PATH=/i.test(pair))?.slice('PATH='.length) ?? '/usr/bin:/bin';
+  const path =
+    env()
+      .find((pair) => /^PATH=/i.test(pair))
+      ?.slice('PATH='.length) ?? '/usr/bin:/bin';
   const isPath = /[\\/]/.test(file);
   const folders = isPath ? [''] : path.split(delimiter);
   if (process.platform !== 'win32' && folders.some((folder) => existsSync(resolve(cwd, folder, file)))) {

@@ -69,18 +69,19 @@ export function checkSpawnCall(command: unknown, args: unknown, given: SpawnCont
   const { slots, lent } = checkStdio(options.stdio);
   const serialization = checkSerialization(options.serialization);
   const line = commandLine(file, words, options);
-  const env = environmentPairs(options.env, line.argv);
+  const givenEnv = options.env ? environmentPairs(options.env, line.argv) : undefined;
+  const channelEnv: string[] = [];
   const channelFd = slots.indexOf('ipc');
   if (channelFd !== -1) {
     checkRuntimeHasChannels();
-    env.push(`NODE_CHANNEL_FD=${channelFd}`, `NODE_CHANNEL_SERIALIZATION_MODE=${serialization}`);
+    channelEnv.push(`NODE_CHANNEL_FD=${channelFd}`, `NODE_CHANNEL_SERIALIZATION_MODE=${serialization}`);
   }
   return {
     spawnargs: options.shell ? line.argv : [...line.argv.slice(0, 1), ...((args ?? []) as string[])],
     request: {
       ...line,
       cwd: checkPath('options.cwd', options.cwd ?? '') || undefined,
-      env,
+      env: () => [...(givenEnv ?? environmentPairs(undefined, line.argv)), ...channelEnv],
       stdio: slots,
       uid: checkId('uid', options.uid),
       gid: checkId('gid', options.gid),

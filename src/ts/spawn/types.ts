@@ -2,6 +2,7 @@
 import type { ChildProcess, SpawnOptions } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import type { ContainmentOptions } from '../core/containment.js';
+import type { Enforcement, LimitHit } from '../core/limits.js';
 import type { CloseReport, Guarantee, ProcessInfo } from '../core/reports.js';
 import type { Scope } from './scope.js';
 
@@ -15,6 +16,8 @@ export interface OwnershipOptions {
 
 /** @internal */
 export const EXPLAINS = Symbol('explains');
+/** @internal */
+export const LIMIT_HIT = Symbol('limitHit');
 
 export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions, OwnershipOptions {
   /** @internal A failed start says why, where Node's message has only a code. */
@@ -24,6 +27,10 @@ export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions,
 /** The root of a contained tree. It can be used wherever a `ChildProcess` can. */
 export interface ContainedProcess extends ChildProcess {
   readonly guarantee: Guarantee;
+  /** Who holds the tree to its `limits`. Undefined without any. */
+  readonly enforcement: Enforcement | undefined;
+  /** @internal The report's, which is known by the root's exit. */
+  readonly [LIMIT_HIT]: LimitHit | null;
   readonly label: string | undefined;
   readonly key: string | undefined;
   /** Resolves once the tree is empty, whatever ended it. It never rejects. */

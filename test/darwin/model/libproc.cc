@@ -90,13 +90,16 @@ socket_info describe_socket(const File& file) {
 // proc_listpids: the newest first, zombies last, and no word of what did not fit.
 int proc_listpids(uint32_t /*type*/, uint32_t /*type_info*/, void* buffer, int size) {
   if (!xnu.allows("proc_listpids")) return 0;
-  std::vector<const Proc*> order;
-  for (const auto& [pid, process] : xnu.table) order.push_back(&process);
+  std::vector<Proc*> order;
+  for (auto& [pid, process] : xnu.table) order.push_back(&process);
   std::sort(order.begin(), order.end(), [](const Proc* a, const Proc* b) {
     return a->exiting != b->exiting ? b->exiting : a->id.start > b->id.start;
   });
   order.resize(std::min(order.size(), size / sizeof(int)));
-  for (size_t i = 0; i < order.size(); ++i) static_cast<int*>(buffer)[i] = order[i]->id.pid;
+  for (size_t i = 0; i < order.size(); ++i) {
+    static_cast<int*>(buffer)[i] = order[i]->id.pid;
+    order[i]->was_listed = true;
+  }
   return static_cast<int>(order.size() * sizeof(int));
 }
 
@@ -104,7 +107,7 @@ int proc_listpids(uint32_t /*type*/, uint32_t /*type_info*/, void* buffer, int s
 int proc_pidinfo(int pid, int flavor, uint64_t argument, void* buffer, int size) {
   if (!xnu.allows(flavor == PROC_PIDCOALITIONINFO ? "coalitions" : "proc_pidinfo")) return 0;
   const bool is_basic = flavor == PROC_PIDT_SHORTBSDINFO || flavor == PROC_PIDUNIQIDENTIFIERINFO;
-  const Proc* process = is_basic && argument != 0 ? xnu.find_with_zombies(pid) : xnu.find(pid);
+  Proc* process = is_basic && argument != 0 ? xnu.find_with_zombies(pid) : xnu.find(pid);
   if (process == nullptr) return fail(ESRCH);
   if (!may_inspect(*process, !is_basic && flavor != PROC_PIDCOALITIONINFO)) return fail(EPERM);
   switch (flavor) {
@@ -116,6 +119,7 @@ int proc_pidinfo(int pid, int flavor, uint64_t argument, void* buffer, int size)
       return copy_out(ids, buffer, size);
     }
     case PROC_PIDT_SHORTBSDINFO:
+      process->was_described = process->was_listed;
       return copy_out(describe(*process), buffer, size);
     case PROC_PIDCOALITIONINFO:
       return copy_out(CoalitionInfo{process->domain, process->domain + 1000, {}}, buffer, size);
@@ -160,4 +164,12 @@ int proc_pidpath(int pid, void* buffer, uint32_t size) {
   const Proc* process = xnu.find(pid);
   if (process == nullptr) return fail(ESRCH);
   return std::snprintf(static_cast<char*>(buffer), size, "%s", process->argv.front().c_str());
+}
+
+// proc_pid_rusage
+int proc_pid_rusage(int pid, int /*flavor*/, rusage_info_t* buffer) {
+  const Proc* process = xnu.find_with_zombies(pid);
+  if (process == nullptr || process->uid != xnu.table.at(xnu.self).uid) return -1;
+  reinterpret_cast<rusage_info_v0*>(buffer)->ri_phys_footprint = process->footprint;
+  return 0;
 }

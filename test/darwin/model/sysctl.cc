@@ -60,9 +60,14 @@ int sysctl(int* name, unsigned length, void* old, size_t* old_size, void* /*repl
   return 0;
 }
 
-// sysctl_tbfrequency
+// sysctl_tbfrequency, and bootsessionuuid_string
 int sysctlbyname(const char* name, void* old, size_t* old_size, void* /*replacement*/, size_t /*size*/) {
-  if (!xnu.allows(name)) return -1;
+  // The sources ask for the frequency once in a process, and a seed must play the same whether or not it comes first.
+  if (xnu.switches.denied.count(name) > 0) return fail(EPERM);
+  if (std::string(name) == "kern.bootsessionuuid") {
+    *old_size = std::string("7A0C5E1B-0000-4000-8000-000000000000").copy(static_cast<char*>(old), *old_size) + 1;
+    return 0;
+  }
   if (std::string(name) != "hw.tbfrequency" || *old_size != sizeof(uint64_t)) return fail(ENOENT);
   *static_cast<uint64_t*>(old) = contained::kTicksPerSecond;
   return 0;

@@ -31,11 +31,17 @@ Proc* Xnu::fork(const Proc& parent) {
   if (parent.exiting) return nullptr;
   // Before macOS 14.2 nothing binds a signal to the process that the call before has named. That limit has a scene of
   // its own, so histories leave it out.
-  std::set<int> taken{switches.macos < 14.2 ? last_named : 0};
-  for (const auto& [pid, other] : table) taken.insert({pid, other.pgid, other.sid});
+  std::vector<bool> taken(pid_count);
+  const auto take = [&taken](int pid) {
+    if (pid >= kFirstPid) taken.at(pid - kFirstPid) = true;
+  };
+  if (switches.macos < 14.2) take(last_named);
+  for (const auto& [pid, other] : table) {
+    for (const int name : {pid, other.pgid, other.sid}) take(name);
+  }
   for (int tries = 0; tries < pid_count; ++tries) {
     const int pid = kFirstPid + (last_pid_++ % pid_count);
-    if (taken.count(pid) > 0) continue;
+    if (taken[pid - kFirstPid]) continue;
     Proc& child = table[pid] = parent;
     child.id = {pid, next_uniqueid_++};
     child.idversion = next_idversion_++;
@@ -43,7 +49,7 @@ Proc* Xnu::fork(const Proc& parent) {
     child.puniqueid = parent.id.start;
     child.orig_ppidversion = parent.idversion;
     child.oppid = 0;
-    child.execing = false;
+    child.execing = child.was_listed = child.was_described = false;
     raise(EVFILT_PROC, parent.id.pid, NOTE_FORK);  // fork1
     return &child;
   }
@@ -87,6 +93,7 @@ void Xnu::exit(Proc& process) {
     was_traced ? detach(child) : void(child.ppid = 1);
     if (was_traced && !child.exiting) exit(child);
   }
+  on_orphans();
   raise(EVFILT_PROC, pid, NOTE_EXIT, &process);
 }
 
@@ -101,6 +108,10 @@ void Xnu::attach(Proc& debugger, Proc& target) {
 
 // ptrace, PT_DETACH. The real parent is known by its pid alone, and launchd takes over if no process has that.
 void Xnu::detach(Proc& target) {
+  // Once a member that debugs an outsider has let that exec and go, the kernel says that the member forked it.
+  const Proc& debugger = table.at(target.ppid);
+  const bool is_misleading = debugger.member && !target.member && target.puniqueid == debugger.id.start;
+  if (is_misleading && !target.was_described) misnamed.insert(target.id);
   const Proc* parent = find(std::exchange(target.oppid, 0));
   target.ppid = parent != nullptr && parent->id.start < target.id.start ? parent->id.pid : 1;
 }
@@ -112,9 +123,7 @@ void Xnu::meddle(Proc& process) {
     // The keeper learns how its root ended as its parent.
     if (Proc& debugger = anyone(); !debugger.apart && process.ppid != self) attach(debugger, process);
   } else if (action == 1) {
-    // Once a member that debugs an outsider has let that exec and go, the kernel says that the member forked it.
-    const bool is_misleading = !process.member && process.oppid != 0 && table.at(process.ppid).member;
-    if (process.oppid != 0 && !is_misleading) detach(process);
+    if (process.oppid != 0) detach(process);
   } else if (action == 2) {
     process.ignores_term = true;
   } else if (action == 3) {

@@ -43,8 +43,11 @@ struct Proc : Simulated {
   bool execing = false;     // its new image has no task port yet
   bool restricted = false;  // one of Apple's binaries
   bool ignores_term = false;
+  bool was_listed = false;     // to the code under test
+  bool was_described = false;  // after that, so that a snapshot has it
   int killed_by = 0;
   uint64_t cpu_ticks = 0;
+  uint64_t footprint = 0;
   std::vector<std::string> argv{"/sbin/launchd"};
   std::map<int, File> files;
 };

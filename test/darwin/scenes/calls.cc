@@ -55,6 +55,7 @@ Totals description(const Plan& plan) {
            {"namesAreRight", process.name == "sh" && os::own_executable() == "/opt/harness"},
            {"argumentsAreWhole", read_arguments(shell.id.pid) == shell.argv},
            {"variables", static_cast<long>(read_environment(shell.id.pid).size())},
+           {"machineIsNamed", own_machine() != 0},
            {"unlisted", static_cast<long>(xnu.table.size() - list_processes().size())}}};
 }
 

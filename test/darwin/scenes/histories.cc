@@ -13,6 +13,7 @@ Totals trackers(const Plan& plan) {
                       History<Xnu> history(xnu, false);
                       xnu.self = history.harness->id.pid;
                       history.run_tracker(totals);
+                      totals["misnamed"] += static_cast<long>(xnu.misnamed.size());
                     });
 }
 
@@ -34,7 +35,6 @@ void write_script(History<Xnu>& history, const KeeperStage& stage) {
     if (ending == 0) stage.kill_harness();
     if (ending == 1) stage.tell({"close"});
     if (ending == 2) xnu.raise(EVFILT_SIGNAL, SIGTERM, 1);
-    history.forget_what_cannot_be_told();
   });
   xnu.script.insert(xnu.script.end(), 50, change);
 }
@@ -62,7 +62,7 @@ void run_keeper_history(const Plan& plan, unsigned seed, Totals& totals) {
   totals["keepersLeft"] += stage.is_stuck;
   totals["unreported"] += report.empty();
   totals["signals"] += static_cast<long>(xnu.signals_sent.size());
-  for (const auto& [target, signal] : xnu.signals_sent) totals["outsidersSignalled"] += !history.was_member(target);
+  for (const auto& [target, signal] : xnu.signals_sent) totals["outsidersSignalled"] += history.must_be_spared(target);
 }
 
 Totals keepers(const Plan& plan) {

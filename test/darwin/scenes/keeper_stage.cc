@@ -15,7 +15,8 @@ std::function<void(Proc&)> on_root_started;
 }  // namespace
 
 // Stands in for keeper/root.cc, which needs a fork that returns twice.
-void spawn_root(const Request& /*request*/, const Containment& containment, Hold& hold, ProcessId& root) {
+void spawn_root(const Request& /*request*/, const Containment& containment, const Bounds& /*bounds*/, Hold& hold,
+                ProcessId& root) {
   Proc& keeper = xnu.table.at(xnu.self);
   if (!containment.share_terminal) xnu.setsid(keeper);
   Proc& child = *xnu.fork(keeper);

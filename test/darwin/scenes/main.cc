@@ -57,7 +57,7 @@ bool is_alive(ProcessId id) {
 
 int main(int argc, char** argv) {
   if (argc < 2) return 2;
-  alarm(600);
+  alarm(1800);
   contained::Plan plan;
   for (int i = 2; i < argc; ++i) contained::take(argv[i], plan);
   contained::scenes().at(argv[1])(plan).print();

@@ -56,6 +56,30 @@ Totals sign_in(const Plan& plan) {
            {"keepersLeft", stage.is_stuck}}};
 }
 
+// A root and its child each stay under the limit, and pass it together. The harness is far above it.
+Totals limits(const Plan& plan) {
+  Proc& harness = boot_with_harness(plan);
+  harness.footprint = uint64_t{1} << 30;
+  Totals totals;
+  {
+    KeeperStage refused(harness);
+    refused.run({"--max-cpu=50"}, [&](Proc&) { totals["ranWithCpuLimit"] = 1; });
+    totals["blamesLimit"] = refused.said["failed"].back() == std::to_string(static_cast<int>(Phase::kLimits));
+  }
+  KeeperStage stage(harness);
+  ProcessId child;
+  stage.run({"--max-memory=100M"}, [&](Proc& root) {
+    Proc& helper = start(root, "/opt/helper");
+    child = helper.id;
+    root.footprint = helper.footprint = uint64_t{60} << 20;
+  });
+  totals["isSampled"] = stage.said["started"].at(3) == "sampled";
+  totals["namesMemory"] = stage.said["limit"] == Message{"limit", "memory"};
+  totals["childAlive"] = is_alive(child);
+  totals["harnessAlive"] = is_alive(harness.id);
+  return totals;
+}
+
 Totals quick_daemon(const Plan& plan) {
   KeeperStage stage(boot_with_harness(plan));
   ProcessId daemon;
@@ -194,14 +218,9 @@ Totals rescan(const Plan& plan) {
   return totals;
 }
 
-const Named names[] = {{"sign-in", sign_in},
-                       {"quick-daemon", quick_daemon},
-                       {"slow-reader", slow_reader},
-                       {"sandbox", sandbox},
-                       {"namespace", refused_namespace},
-                       {"guard", guard},
-                       {"lost-keeper", lost_keeper},
-                       {"rescan", rescan}};
+const Named names[] = {{"sign-in", sign_in}, {"quick-daemon", quick_daemon},   {"slow-reader", slow_reader},
+                       {"sandbox", sandbox}, {"namespace", refused_namespace}, {"limits", limits},
+                       {"guard", guard},     {"lost-keeper", lost_keeper},     {"rescan", rescan}};
 
 }  // namespace
 }  // namespace contained

@@ -64,6 +64,17 @@ void reset_signal_actions() {
   for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
 }
 
+void reset_private_signal_actions() {}
+
+// What Activity Monitor calls Memory, which leaves out what is shared.
+uint64_t memory_at_most(const Process& process) {
+  rusage_info_v0 usage{};
+  const int result = proc_pid_rusage(process.id.pid, RUSAGE_INFO_V0, reinterpret_cast<rusage_info_t*>(&usage));
+  return result == 0 ? usage.ri_phys_footprint : 0;
+}
+
+uint64_t memory_share(const Process& process) { return memory_at_most(process); }
+
 std::string own_executable() {
   std::array<char, PROC_PIDPATHINFO_MAXSIZE> path{};
   if (proc_pidpath(getpid(), path.data(), path.size()) <= 0) check("proc_pidpath", -1);

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <memory>
 
+#include "core/digest.h"
 #include "os/darwin/procargs.h"
 #include "os/posix/adopter.h"
 #include "os/posix/descriptor.h"
@@ -182,6 +183,12 @@ ProcessId own_process() {
 }
 
 uint64_t own_pid_namespace() { return 0; }
+
+uint64_t own_machine() {
+  std::array<char, 64> boot{};
+  size_t size = boot.size() - 1;
+  return sysctlbyname("kern.bootsessionuuid", boot.data(), &size, nullptr, 0) == 0 ? digest(boot.data()) : 0;
+}
 
 // There are no subreapers. But launchd is also the parent of every app, and only coalitions tell those from orphans.
 std::optional<ProcessId> find_adopter() {

@@ -14,6 +14,19 @@
 #include "os/linux/syscalls.h"
 
 namespace contained::os {
+namespace {
+
+constexpr int kSignalCount = 64;
+
+// sigaction() refuses to touch the C library's own signals.
+void reset_actions(int first, int last) {
+  const std::array<uint64_t, 4> default_action{};
+  for (int signal = first; signal <= last; ++signal) {
+    syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, kSignalCount / CHAR_BIT);
+  }
+}
+
+}  // namespace
 
 const char* const kDescriptorDirectory = "/proc/self/fd";
 
@@ -33,14 +46,10 @@ void close_descriptors_from(int lowest) {
   }
 }
 
-void reset_signal_actions() {
-  // glibc's posix_spawn leaves signals 32 and 33 ignored, and sigaction() refuses to touch them.
-  constexpr int kSignalCount = 64;
-  const std::array<uint64_t, 4> default_action{};
-  for (int signal = 1; signal <= kSignalCount; ++signal) {
-    syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, kSignalCount / CHAR_BIT);
-  }
-}
+void reset_signal_actions() { reset_actions(1, kSignalCount); }
+
+// glibc's posix_spawn leaves 32 and 33 ignored, and musl keeps 34 too.
+void reset_private_signal_actions() { reset_actions(32, 34); }
 
 std::string own_executable() {
   std::string path = read_link("/proc/self/exe");

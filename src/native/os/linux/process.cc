@@ -6,6 +6,7 @@
 
 #include <ctime>
 
+#include "core/digest.h"
 #include "core/fields.h"
 #include "os/linux/procfs.h"
 
@@ -52,11 +53,7 @@ std::vector<std::string> read_environment(int pid) { return read_fields(pid, "en
 
 uint64_t read_domain(int pid) {
   const auto cgroups = read_proc_file(AT_FDCWD, entry(pid, "cgroup"));
-  if (!cgroups) return 0;
-  // FNV-1a, since std::hash differs between builds.
-  uint64_t digest = 0xcbf29ce484222325;
-  for (const char byte : *cgroups) digest = (digest ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return digest;
+  return cgroups ? digest(*cgroups) : 0;
 }
 
 Delivery signal_process(ProcessId id, int signal) { return signal_checked(id, 0, signal); }
@@ -72,6 +69,11 @@ ProcessId own_process() {
 uint64_t own_pid_namespace() {
   struct stat status{};
   return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+}
+
+uint64_t own_machine() {
+  const auto boot = read_proc_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id");
+  return boot ? digest(*boot) : 0;
 }
 
 }  // namespace contained

@@ -7,6 +7,8 @@
 #include <climits>
 #include <csignal>
 
+#include "core/fields.h"
+#include "core/number.h"
 #include "os/linux/stat.h"
 #include "os/linux/syscalls.h"
 
@@ -62,6 +64,16 @@ std::vector<int> list_proc_directory(int base, const std::string& path) {
     if (is_shortage(failure.code())) throw;
     return {};
   }
+}
+
+std::optional<uint64_t> number_after(std::string_view text, std::string_view name) {
+  while (!starts_with(text, name)) {
+    const size_t end = text.find('\n');
+    if (end == std::string_view::npos) return std::nullopt;
+    text.remove_prefix(end + 1);
+  }
+  text.remove_prefix(std::min(text.find_first_not_of(" \t", name.size()), text.size()));
+  return parse_number<uint64_t>(text.substr(0, text.find_first_of(" \n")));
 }
 
 std::string read_link(const std::string& path) {

@@ -19,6 +19,9 @@ std::optional<std::string> read_proc_file(int base, const std::string& path);
 std::optional<Process> read_stat(int base, const std::string& path);
 std::vector<int> list_proc_directory(int base, const std::string& path);  // its numbered entries
 
+// The number on the line that starts with `name`, in a file such as `status`.
+std::optional<uint64_t> number_after(std::string_view text, std::string_view name);
+
 // Empty, with errno set, on failure.
 std::string read_link(const std::string& path);
 

@@ -8,6 +8,7 @@ namespace contained {
 inline constexpr long kPidfdSendSignal = 424;
 inline constexpr long kPidfdOpen = 434;
 inline constexpr long kCloseRange = 436;
+inline constexpr long kKcmp = __NR_kcmp;
 inline constexpr long kStatx = __NR_statx;
 
 }  // namespace contained

@@ -24,6 +24,9 @@ void close_descriptors_from(int lowest);
 // Gives every signal its default action, the C library's private ones included.
 void reset_signal_actions();
 
+// The same for those alone, which posix_spawn cannot be told to reset.
+void reset_private_signal_actions();
+
 std::string own_executable();
 
 // The process at the other end of a Unix socket, or 0.
@@ -60,6 +63,11 @@ struct OpenStream {
 
 // All of a process's descriptors. None if it has gone or is hidden.
 std::vector<OpenStream> read_streams(int pid);
+
+// The bytes that the system could not take back from a process but by ending it. The first is quick, and may count what
+// others share. The second can be added up over a tree, parents first.
+uint64_t memory_at_most(const Process& process);
+uint64_t memory_share(const Process& process);
 
 // A count that grows whenever the process writes. Always 0 where the OS keeps none.
 uint64_t bytes_written(int pid);

@@ -69,7 +69,7 @@ std::vector<Sighting> TrackedTree::take_snapshot() {
 
 void TrackedTree::note_adoptions(std::vector<Sighting>& snapshot) {
   // Whether adoption proves anything without domains is for find_adopter() to say.
-  const uint64_t home = read_domain(getpid());
+  const uint64_t home = rules_.domain != 0 ? rules_.domain : read_domain(getpid());
   if (!adopter_ || home == 0 || (adopter_->pid != 1 && has_ended(*adopter_))) adopter_ = find_adopter();
   if (!adopter_) return;
   const auto is_at_home = [&](int pid) {

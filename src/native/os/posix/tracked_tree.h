@@ -14,7 +14,7 @@ namespace contained {
 // For a root that this process's session was given to, or that made its own.
 TrackerRules rules_for(const Containment& containment, ProcessId root, int owner_session);
 
-// The caller must be in the root's domain, and have its orphans go where the tree's do.
+// The caller must be in the root's domain unless the rules name that, and have its orphans go where the tree's do.
 class TrackedTree {
  public:
   // With a `stamp` from os::stamp_own_process(), the marker counts only on a process that has that too.

@@ -1,5 +1,6 @@
 #include "os/windows/job_tree.h"
 
+#include "core/attempt.h"
 #include "os/windows/process_handle.h"
 
 namespace contained {
@@ -20,10 +21,21 @@ JobTree::JobTree(const SpawnRequest& request, const Containment& containment, st
       is_output_waiting_(std::move(is_output_waiting)),
       never_(unsignalled_event()),
       job_(spare_daemons_),
-      root_(spawn_in_job(job_, request)),
+      root_(start_root(request, containment)),
       root_id_{static_cast<int>(GetProcessId(root())), start_time(root())},
+      container_grace_ms_(containment.term_grace_ms),
       ladder_(containment.stdin_grace_ms, 0),
       known_(root_id_) {}
+
+Handle JobTree::start_root(SpawnRequest request, const Containment& containment) {
+  if (auto run = find_container_run(request.file, request.argv, containment.limits)) {
+    if (!spare_daemons_) janitor_.emplace(*run, request);
+    request.argv = run->argv;
+  } else {
+    limits_.emplace(job_, containment.limits);
+  }
+  return spawn_in_job(job_, request);
+}
 
 void JobTree::note_output() {
   if (!asked_) ladder_.postpone(now_ms());
@@ -55,10 +67,35 @@ Outcome JobTree::outcome() const {
   std::vector<ProcessId> survivors = members_;
   // The root stands for all that could not be seen.
   if (blind_ && survivors.empty()) survivors.push_back({root_id_.pid, 0});
-  return {ladder_.ended_by(), terminated_.size(), survivors, ladder_.duration(now_ms())};
+  return {ladder_.ended_by(), terminated_.size(), survivors, ladder_.duration(now_ms()),
+          janitor_ ? janitor_->error() : ""};
 }
 
 std::optional<Wait> JobTree::step() {
+  std::optional<Wait> wait = are_processes_over_ ? std::nullopt : step_processes();
+  are_processes_over_ = !wait;
+  if (!wait) return step_container();
+  if (limits_ && limits_->is_watched()) wait->timeout_ms = std::min<DWORD>(wait->timeout_ms, kPollMs);
+  return wait;
+}
+
+// Only the engine can send a container its SIGTERM from here, so all of that grace is still to come.
+std::optional<Wait> JobTree::step_container() {
+  if (!janitor_ || is_signalled(janitor_->done())) return std::nullopt;
+  const Graces graces{ladder_.graces_left(now_ms()).stdin_ms, container_grace_ms_};
+  // A client that was terminated has exited with 1.
+  const DWORD code = root_exit_code_.value_or(kExitTerminated);
+  if (!attempt([&] { janitor_->start(graces, code == kExitTerminated || was_cut_off(code, 0)); })) return std::nullopt;
+  return Wait{janitor_->done(), INFINITE};
+}
+
+void JobTree::notice_limits() {
+  if (!limits_ || !limit_hit_.empty()) return;
+  limit_hit_ = limits_->look();
+  if (!limit_hit_.empty()) kill();
+}
+
+std::optional<Wait> JobTree::step_processes() {
   blind_ = false;
   try {
     return try_step();
@@ -86,6 +123,7 @@ bool JobTree::notice_root_exit() {
 std::optional<Wait> JobTree::try_step() {
   using Rung = Ladder::Rung;
   const bool root_has_just_exited = notice_root_exit();
+  notice_limits();
   if (ladder_.rung() == Rung::kOpen && !root_exit_code_) return wait_for_member(kForever);
 
   refresh_members(root_has_just_exited || ladder_.rung() == Rung::kKill || ladder_.time_left(now_ms()) == 0);

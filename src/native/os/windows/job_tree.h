@@ -12,6 +12,8 @@
 #include "core/containment.h"
 #include "core/ladder.h"
 #include "os/windows/descendants.h"
+#include "os/windows/janitor.h"
+#include "os/windows/job_limits.h"
 #include "os/windows/spawn.h"
 
 namespace contained {
@@ -21,6 +23,7 @@ struct Outcome {
   size_t terminated;
   std::vector<ProcessId> survivors;
   int64_t duration_ms;
+  std::string cleanup_error;  // empty unless a container may be left
 };
 
 // The next step is due when `handle` is signalled or the time is up. The handle lasts until then.
@@ -47,6 +50,7 @@ class JobTree {
   // The same, from the last rung.
   void kill() {
     asked_ = true;
+    container_grace_ms_ = 0;
     ladder_.skip_graces(now_ms());
   }
 
@@ -58,10 +62,15 @@ class JobTree {
 
   const std::optional<DWORD>& root_exit_code() const { return root_exit_code_; }
   bool root_was_killed() const { return root_was_killed_; }
+  LimitHit limit_hit() const { return limit_hit_; }
   Outcome outcome() const;
 
  private:
+  Handle start_root(SpawnRequest request, const Containment& containment);
+  std::optional<Wait> step_processes();
+  std::optional<Wait> step_container();
   std::optional<Wait> try_step();
+  void notice_limits();
   bool notice_root_exit();
   void refresh_members(bool must_search);
   Wait wait_for_member(int timeout_ms) const;
@@ -71,10 +80,15 @@ class JobTree {
   const std::function<bool()> is_output_waiting_;
   HANDLE never_;
   const Job job_;
+  std::optional<JobLimits> limits_;
+  std::optional<Janitor> janitor_;
   const Handle root_;
   const ProcessId root_id_;
   std::optional<DWORD> root_exit_code_;
   bool root_was_killed_ = false;
+  int container_grace_ms_;
+  LimitHit limit_hit_;
+  bool are_processes_over_ = false;
   bool asked_ = false;
   bool blind_ = false;  // the last step failed, so `members_` may be out of date
   int64_t next_look_ = 0;

@@ -1,5 +1,8 @@
 #include "core/process.h"
 
+#include <array>
+
+#include "core/digest.h"
 #include "os/windows/job.h"
 #include "os/windows/nt.h"
 #include "os/windows/process_handle.h"
@@ -135,5 +138,11 @@ ProcessId own_process() { return {static_cast<int>(GetCurrentProcessId()), start
 uint64_t read_domain(int /*pid*/) { return 0; }
 
 uint64_t own_pid_namespace() { return 0; }
+
+uint64_t own_machine() {
+  std::array<wchar_t, 256> name{};
+  auto size = static_cast<DWORD>(name.size());
+  return GetComputerNameExW(ComputerNamePhysicalDnsHostname, name.data(), &size) ? digest(narrow(name.data())) : 0;
+}
 
 }  // namespace contained

@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute, join } from 'node:path';
-import { isRunnable } from '../core/private-copy.js';
+import { isRunnable } from './private-copy.js';
 
 /** Whether a harness would find this program, with our PATH. Undefined for a relative path, or one with a placeholder. */
 export function isFound(command: string): boolean | undefined {

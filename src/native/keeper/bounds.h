@@ -1,0 +1,37 @@
+// What a keeper answers for besides processes: its tree's limits, and its container. Most trees have neither.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "keeper/janitor.h"
+#include "keeper/limiter.h"
+
+namespace contained {
+
+class Bounds {
+ public:
+  // Made before the hold. It amends the request's command and marker. Throws SystemError.
+  Bounds(Request& request, const Containment& containment, Events& events);
+
+  const Terms& terms() const { return terms_; }
+
+  // As Limiter's.
+  void enter_root() const;
+  int timeout_ms() const { return limiter_ ? limiter_->timeout_ms() : kForever; }
+
+  // Names a limit once, when it has been passed. `root` is its status, if it has just exited.
+  LimitHit look(Hold& hold, const std::optional<ExitStatus>& root);
+
+  // Until clean_up(), which is as Janitor's.
+  bool has_container() const { return janitor_.has_value(); }
+  std::string clean_up(Graces graces, ExitStatus client);
+
+ private:
+  Terms terms_;
+  std::optional<Janitor> janitor_;
+  std::unique_ptr<Limiter> limiter_;
+};
+
+}  // namespace contained

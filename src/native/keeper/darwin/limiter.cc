@@ -1,0 +1,13 @@
+#include "keeper/limiter.h"
+
+#include <cerrno>
+
+#include "core/system_error.h"
+
+namespace contained {
+
+std::unique_ptr<Limiter> create_kernel_limiter(const Limits& /*limits*/, Events& /*events*/) {
+  throw SystemError("limiting a tree on macOS", ENOTSUP);
+}
+
+}  // namespace contained

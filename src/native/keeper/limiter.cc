@@ -1,0 +1,76 @@
+#include "keeper/limiter.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <ctime>
+
+#include "os/posix/os.h"
+
+namespace contained {
+namespace {
+
+constexpr int kSampleIntervalMs = 100;
+// A big tree is sampled less often, so that it takes at most a twentieth of the time.
+constexpr int kRestPerWork = 19;
+
+class Sampler : public Limiter {
+ public:
+  explicit Sampler(const Limits& limits) : limits_(limits) {}
+
+  const char* enforcement() const override { return "sampled"; }
+
+  uint64_t domain() const override { return read_domain(getpid()); }
+
+  LimitHit look(Hold& hold) override {
+    if (timeout_ms() > 0) return {};
+    due_at_ = now_ms() + kSampleIntervalMs;
+    // By the clock, a busy machine would make the pauses long just when a tree runs away.
+    const std::clock_t began = std::clock();
+    const LimitHit hit = judge(hold.members());
+    const int64_t work_ms = static_cast<int64_t>(std::clock() - began) * 1000 / CLOCKS_PER_SEC;
+    due_at_ = std::max(due_at_, now_ms() + (kRestPerWork * work_ms));
+    return hit;
+  }
+
+  int timeout_ms() const override { return time_until(due_at_, now_ms()); }
+
+ private:
+  template <typename Measure>
+  static bool passes(uint64_t limit, const std::vector<Process>& members, Measure measure) {
+    if (limit == 0) return false;
+    uint64_t total = 0;
+    for (const Process& member : members) total += measure(member);
+    return total > limit;
+  }
+
+  LimitHit judge(const std::vector<Process>& members) const {
+    if (passes(limits_.tasks, members, [](const Process& member) { return member.threads; })) return kTaskLimit;
+    // The quick measure counts twice what a fork shares with its parent, so it is only a reason to take the slow one.
+    const bool is_over = passes(limits_.memory_bytes, members, os::memory_at_most) &&
+                         passes(limits_.memory_bytes, members, os::memory_share);
+    return is_over ? kMemoryLimit : LimitHit();
+  }
+
+  const Limits limits_;
+  int64_t due_at_ = now_ms() + kSampleIntervalMs;
+};
+
+}  // namespace
+
+std::unique_ptr<Limiter> create_limiter(const Containment& containment, Events& events) {
+  const Limits& limits = containment.limits;
+  if (!limits.any()) return nullptr;
+  try {
+    // A daemon cannot leave a cgroup, and would be killed with it.
+    if (containment.spare_daemons) throw SystemError("a cgroup that spares daemons", ENOTSUP);
+    if (containment.tracker_only) throw SystemError("a cgroup under the tracker", ENOTSUP);
+    return create_kernel_limiter(limits, events);
+  } catch (const SystemError& failure) {
+    if (limits.cpu_percent > 0) throw SystemError(failure.call(), failure.code(), Phase::kLimits);
+    return std::make_unique<Sampler>(limits);
+  }
+}
+
+}  // namespace contained
