@@ -16,6 +16,7 @@ const NATIVE = [
   'ways-out',
   'guard/',
   'child-process/trees',
+  'containers/commands',
   'orphans/find',
   'sleep/wrapper',
 ];

@@ -12,10 +12,13 @@ function sabotaged(SABOTAGE, args) {
 
 test('proves each guarantee on offer, beside a control that leaks', async () => {
   const { code, stdout } = await doctor(['--json']);
-  const { crashTests, trials, system, ...result } = JSON.parse(stdout);
+  const { crashTests, trials, system, limits, ...result } = JSON.parse(stdout);
   const offered = capabilities();
   expect(trials.filter(({ ok }) => !ok)).toEqual([]);
   expect([code, result]).toEqual([0, { schemaVersion: 1, ok: true, ...offered }]);
+  const enforced = { enforcement: expect.stringMatching(/^(kernel|sampled)$/), reason: expect.any(String) };
+  expect(limits).toMatchObject({ memory: enforced, tasks: enforced, cpu: { reason: expect.any(String) } });
+  expect(limits.cpu.enforcement).not.toBe('sampled');
   expect(system).toMatchObject({ os: expect.stringContaining(release()), runtime: `node ${process.versions.node}` });
   expect(trials.map(({ name }) => name).slice(-5)).toEqual(['close', 'helper', 'wrapper', 'guard', 'innocents']);
   const [control, ...contained] = crashTests;

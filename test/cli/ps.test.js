@@ -28,6 +28,8 @@ test('--json has the documented fields', async () => {
   const [number, string] = [expect.any(Number), expect.any(String)];
   expect(JSON.parse((await ps(['--json', '--pid', String(pid)])).stdout)).toEqual({
     schemaVersion: 1,
+    containers: [],
+    engineErrors: [],
     totals: { servers: 1, orphaned: 0, suspected: 0, asleep: 0, rssBytes: number, orphanedRssBytes: 0 },
     servers: [
       {

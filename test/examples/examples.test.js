@@ -8,7 +8,8 @@ import { atLeast } from '../support/tier.js';
 /** Runs an example in a tree that is kept after its exit, so that whatever it leaks stays to be counted. */
 async function run(name, { expect, onTestFinished }) {
   const script = fileURLToPath(new URL(`../../examples/${name}.js`, import.meta.url));
-  const child = spawnContained(process.execPath, [script], { onRootExit: 'keep' });
+  // OpenAI Agents reads the title, and libuv aborts on the empty one that a hidden console has under Wine.
+  const child = spawnContained(process.execPath, ['--title=example', script], { onRootExit: 'keep' });
   onTestFinished(() => child.close());
   let output = '';
   for (const stream of [child.stdout, child.stderr]) {

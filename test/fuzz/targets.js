@@ -23,11 +23,19 @@ export const targets = {
     sources: ['os/darwin/procargs.cc'],
     seeds: [withPrefix(2, fields('/bin/sh', '', '', 'sh', '-c', 'A=b', '', 'executable_path=/bin/sh'))],
   },
+  container: {
+    sources: ['container/run.cc', 'core/marker.cc'],
+    seeds: [
+      fields('docker', '--tls', '-H', 'a', 'container', 'run', '-it', '--rm=true', '-m', '1g', 'image', '-d'),
+      fields('/bin/podman', 'run', '--detach=false', '--pids-limit', '-1', '--cpus=2', '--', 'image'),
+    ],
+  },
   containment: {
-    sources: ['core/containment.cc'],
+    sources: ['core/containment.cc', 'core/limits.cc'],
     seeds: [
       fields('--stdin-grace-ms=10', '--term-grace-ms=0', '--on-root-exit=keep', '--label=a', '--', 'sh', '--'),
       fields('--daemons=spare', '--isolation=default', '--share-terminal', '--tracker-only', '--', 'sh'),
+      fields('--max-memory=2G', '--max-tasks=100', '--max-cpu=50', '--', 'sh'),
       fields('--isolation=namespace', '--daemons=kill', '--', 'sh'),
       fields('--idle-timeout=596h', '--on-server-exit=restart', '--node=/n', '--relay=/r', '--', 'sh'),
     ],

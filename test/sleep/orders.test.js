@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Sleeper } from '../../dist/sleep/sleeper.js';
+import { wine } from '../support/index.js';
 import { perTier } from '../support/tier.js';
 import { connect, INITIALIZE, MODERN, until, WAYS } from './support.js';
 
@@ -159,7 +160,9 @@ test('the state machine, in any order', () => {
 describe.each(WAYS)('real trees behind the %s', (way) => {
   const step = weighted({ describe: 4, hang: 1, cancel: 2, crash: 1, pause: 4, rest: 1 });
   const history = fc.array(fc.tuple(step, fc.nat(40)), { minLength: 6, maxLength: 20 });
-  const samples = fc.sample(fc.tuple(settings, history), { seed, numRuns: perTier(3, 15, 200) });
+  // These end trees as they start, and Wine's server does not survive hundreds of that.
+  const numRuns = perTier(3, 15, wine ? 15 : 200);
+  const samples = fc.sample(fc.tuple(settings, history), { seed, numRuns });
 
   test.each(samples.map((sample, index) => [index, ...sample]))(
     'history %i',

@@ -52,7 +52,22 @@ test('a later run changes the options that it is given, and keeps the others', a
   expect(await flagsAfter('--idle-timeout', '30m')).toEqual(['--idle-timeout=30m', ...relay]);
   expect(await flagsAfter('--daemons', 'spare')).toEqual(['--idle-timeout=30m', '--daemons=spare', ...relay]);
   expect(await flagsAfter('--idle-timeout', '0')).toEqual(['--daemons=spare']);
+  const limited = ['--max-memory=2G', '--max-tasks=500', '--daemons=spare'];
+  expect(await flagsAfter('--max-tasks', '500', '--max-memory', '2G', '--daemons=spare')).toEqual(limited);
+  expect(await flagsAfter('--max-memory', '0', '--daemons=spare')).toEqual(limited.slice(1));
 });
+
+test.skipIf(windows)(
+  'a limit that cannot be enforced here would stop every server, so nothing is changed',
+  async () => {
+    const user = newHome({ '.claude.json': one });
+    expect(await user.run('wrap', '--yes', '--max-cpu', '50', '--daemons', 'spare')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/limit cannot be enforced/),
+    });
+    expect(user.read('.claude.json')).toBe(one);
+  },
+);
 
 test('it keeps to the harnesses and servers that are named', async () => {
   const two = servers({ a: NPX, b: NPX });
@@ -66,6 +81,7 @@ test.for([
   [['--harness', 'emacs'], /--harness must be one of claude-code.*'emacs'/],
   [['--server', 'a', '--server', 'typo'], /--server must be .*'typo'/],
   [['--idle-timeout', '30'], /--idle-timeout must be/],
+  [['--max-memory', '512'], /--max-memory must be/],
   [['missing.json'], /missing.json does not exist/],
   [['.git'], /--harness/],
 ])('wrap %j is refused, and changes nothing', async ([args, message]) => {

@@ -1,0 +1,127 @@
+// What we ask of an engine, on every system. Node plays the client: under the engine's name, it runs a script for each verb.
+import { copyFileSync, linkSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { containCommand, spawnContained } from 'spawn-contained';
+import { expect, test } from 'vitest';
+import { node, outcome, start, tempDir, windows } from '../support/index.js';
+import { atLeast } from '../support/tier.js';
+
+const ID = '0123456789ab';
+const GRACES = { stdinGraceMs: 20_000, termGraceMs: 1500 };
+
+function link(program) {
+  if (!windows) return symlinkSync(node, program);
+  try {
+    return linkSync(realpathSync(node), program);
+  } catch {
+    return copyFileSync(node, program);
+  }
+}
+
+function engine(name = 'docker', state = {}) {
+  const cwd = tempDir();
+  const command = join(cwd, windows ? `${name}.exe` : name);
+  link(command);
+  for (const verb of ['run', 'container', 'compose', 'ps', 'images', 'wait', 'stop', 'rm']) {
+    copyFileSync(new URL('fixtures/engine.cjs', import.meta.url), join(cwd, verb));
+  }
+  writeFileSync(join(cwd, 'state.json'), JSON.stringify(state));
+  const calls = () => readFileSync(join(cwd, 'journal'), 'utf8').trim().split('\n').map(JSON.parse);
+  const options = { cwd, env: { ...process.env, SECRET: 'ours' } };
+  return {
+    calls,
+    status: () => JSON.parse(readFileSync(join(cwd, 'state.json'), 'utf8')).status,
+    close: (line, containment) =>
+      spawnContained(command, line.split(' '), { ...options, ...GRACES, ...containment }).close(),
+    wrap(line, containment) {
+      const wrapped = containCommand({ command, args: line.split(' ') }, { ...GRACES, ...containment });
+      const wrapper = start(wrapped.command, wrapped.args, options);
+      wrapper.stdout.once('data', () => wrapper.stdin.end());
+      return outcome(wrapper);
+    },
+  };
+}
+
+test.for([
+  ['run -i --rm image', undefined],
+  ['container run --rm -it -e A=b -v /a:/b image', undefined],
+  ['run --detach=false -d=0 --rm=true image', undefined],
+  ['run -ed --rm=1 image -d', undefined],
+  ['run --pids-limit -1 --a-newer-switch --rm image', undefined],
+  ['run -i image --rm', 'exited'],
+  ['run --rm --rm=false image', 'exited'],
+  ['run --entrypoint sh image server --rm -d', 'exited'],
+])('after `%s` the container is left as %s', async ([line, status]) => {
+  const docker = engine();
+  expect(await docker.close(line)).toMatchObject({ exitCode: 0, cleanupError: null });
+  expect(docker.status()).toBe(status);
+});
+
+test.for([
+  ['docker', 'run -d --rm image'],
+  ['docker', 'run -itd image'],
+  ['docker', 'run --name a --detach image'],
+  ['docker', 'run --a-newer-switch -d image'],
+  ['docker', 'compose run --rm service'],
+  ['docker', 'run --help'],
+  ['dockerd', 'run --rm image'],
+  ['docker', 'run --rm image', { daemons: 'spare' }],
+])('`%s %s` with %j runs as it is, and nothing else does', async ([name, line, options]) => {
+  const docker = engine(name);
+  await docker.close(line, options);
+  expect(docker.calls().map(({ words }) => words.join(' '))).toEqual([line]);
+});
+
+test.for(['docker', 'podman'])('%s is asked by our label alone, with the same flags and environment', async (name) => {
+  const client = engine(name);
+  await client.close('--title=a run -i --rm image -x', { label: 'a "label", of the user' });
+  const [started, ...cleanup] = client.calls();
+  const tree = `spawn-contained.tree=${started.marker.replace(/a "label.*/, '')}`;
+  const janitor = expect.stringMatching(/^--label=spawn-contained\.janitor=[1-9]\d*:\d+:\d+$/);
+  expect(started.words).toEqual(['run', `--label=${tree}`, janitor, '-i', '--rm', 'image', '-x']);
+  const listing = (verb) => [verb, '--all', '--quiet', `--filter=label=${tree}`];
+  expect(cleanup.map(({ words }) => words)).toEqual([
+    listing('ps'),
+    listing('images'),
+    ['wait', ID],
+    ['stop', '-t', '2', ID],
+    ['rm', '--force', '--volumes', ID],
+    listing('ps'),
+  ]);
+  for (const call of cleanup) expect(call).toEqual({ flags: ['--title=a'], words: call.words, secret: 'ours' });
+});
+
+test("limits go to the engine, and a command's own stand", async () => {
+  const docker = engine();
+  const options = { daemons: 'spare', limits: { memoryBytes: 2 ** 30, tasks: 9, cpuPercent: 50 } };
+  await docker.close('run image', options);
+  await docker.close('run -m1g --cpus 2 --pids-limit=5 image', options);
+  expect(docker.calls().map(({ words }) => words.join(' '))).toEqual([
+    'run --cpu-period=100000 --cpu-quota=50000 --pids-limit=9 --memory=1073741824 --memory-swap=1073741824 image',
+    'run -m1g --cpus 2 --pids-limit=5 image',
+  ]);
+});
+
+test("an engine's refusal is in the report, as text", async () => {
+  expect(await engine('podman', { refuses: 'ps' }).close('run image')).toMatchObject({
+    exitCode: 0,
+    cleanupError: 'podman ps failed: permission ?[31mdenied',
+  });
+});
+
+test.for([{}, { onServerExit: 'restart' }])('the wrapper with %j ends it, or says why not', async (options) => {
+  const docker = engine();
+  expect(await docker.wrap('run --rm image', options)).toMatchObject({ code: 0, stderr: '' });
+  expect(docker.status()).toBeUndefined();
+  expect(await engine('docker', { refuses: 'ps' }).wrap('run --rm image', options)).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/container may be left: docker ps failed: permission/),
+  });
+});
+
+test.runIf(atLeast('ci')).for([
+  [{ hangs: true }, /^docker ps did not answer in time$/],
+  [{ refuses: 'stop' }, /^container 0123456789ab is still there\. docker stop failed: permission/],
+])('close() gives up on an engine that %j', async ([state, error]) => {
+  expect((await engine('docker', state).close('run image')).cleanupError).toMatch(error);
+});
