@@ -11,7 +11,7 @@ export async function timed(work) {
 }
 
 /**
- * Samples every contender once a round, starting each round with the next one, so that drift and noise hit all alike.
+ * Samples every contender once a round, in a new order each time, so that drift and what the last sample left behind hit all alike.
  * A tenth as many rounds come first, as a warm-up. Returns each contender's median.
  */
 export async function interleave(rounds, contenders) {
@@ -19,8 +19,9 @@ export async function interleave(rounds, contenders) {
   const samples = Object.fromEntries(names.map((name) => [name, []]));
   const warmUp = Math.ceil(rounds / 10);
   for (let round = 0; round < warmUp + rounds; round++) {
-    for (let turn = 0; turn < names.length; turn++) {
-      const name = names[(round + turn) % names.length];
+    const waiting = [...names];
+    while (waiting.length > 0) {
+      const [name] = waiting.splice(Math.floor(Math.random() * waiting.length), 1);
       const sample = await contenders[name]();
       if (round >= warmUp) samples[name].push(sample);
     }
