@@ -1,6 +1,5 @@
 // Finds the addon and the keeper. Nothing here runs on import, so importing the package never throws.
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { ContainedError } from './core/errors.js';
 import { findPackage, runsOnNode } from './core/package-folder.js';
@@ -34,6 +33,10 @@ export function pinAddon(folder: string, lastFound = ''): string {
   return pinnedAddon;
 }
 
+function requireFrom(file: string): NodeJS.Require {
+  return process.getBuiltinModule('node:module').createRequire(file);
+}
+
 function findAddon(): string {
   if (pinnedAddon) return pinnedAddon;
   const { platform, arch } = process;
@@ -47,7 +50,7 @@ function findAddon(): string {
   if (copies) return join(copies(), COPIED_ADDON);
   const { folder } = findPackage();
   try {
-    return createRequire(join(folder, 'package.json'))('node-gyp-build').path(folder);
+    return requireFrom(join(folder, 'package.json'))('node-gyp-build').path(folder);
   } catch (cause) {
     const problem = `spawn-contained has no addon for ${platform}-${arch} in ${folder}.`;
     throw PREBUILT_ARCHITECTURES.includes(arch)
@@ -95,7 +98,7 @@ function remedy(loadFailure: string): string {
 
 function requireAddon(file: string): { version?: number } {
   try {
-    return createRequire(file)(file);
+    return requireFrom(file)(file);
   } catch (cause) {
     const { message } = cause as Error;
     throw new ContainedError(

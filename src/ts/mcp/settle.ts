@@ -1,4 +1,3 @@
-import { finished } from 'node:stream/promises';
 import { clearTimeout, setImmediate, setTimeout } from '../core/timers.js';
 import type { ContainedProcess } from '../spawn/types.js';
 
@@ -18,6 +17,7 @@ export function settles(event: Promise<unknown>, timeoutMs = 0): Promise<boolean
 
 /** Resolves once each piped output has ended or failed. */
 export function outputsEnded({ stdout, stderr }: ContainedProcess): Promise<unknown> {
+  const { finished } = process.getBuiltinModule('node:stream/promises');
   const outputs = [stdout, stderr].filter((stream) => stream !== null);
   return Promise.allSettled(outputs.map((stream) => finished(stream, { writable: false })));
 }

@@ -1,4 +1,4 @@
-import { PassThrough, type Readable } from 'node:stream';
+import type { PassThrough, Readable } from 'node:stream';
 
 const MAX_UNREAD_BYTES = 256 * 1024;
 const TAIL_BYTES = 2048;
@@ -8,12 +8,14 @@ const TAIL_BYTES = 2048;
  * A slow reader holds the server back and loses nothing. With no reader the server runs on, and the oldest output goes.
  */
 export class StderrRelay {
-  readonly stream = new PassThrough({ readableHighWaterMark: MAX_UNREAD_BYTES });
+  readonly stream: PassThrough;
   #source: Readable | undefined;
   #tail = Buffer.alloc(0);
   #mayPause = true;
 
   constructor() {
+    const { PassThrough } = process.getBuiltinModule('node:stream');
+    this.stream = new PassThrough({ readableHighWaterMark: MAX_UNREAD_BYTES });
     const resume = (): unknown => this.#source?.resume();
     this.stream.on('drain', resume).on('close', resume);
   }
