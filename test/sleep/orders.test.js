@@ -160,8 +160,8 @@ test('the state machine, in any order', () => {
 describe.each(WAYS)('real trees behind the %s', (way) => {
   const step = weighted({ describe: 4, hang: 1, cancel: 2, crash: 1, pause: 4, rest: 1 });
   const history = fc.array(fc.tuple(step, fc.nat(40)), { minLength: 6, maxLength: 20 });
-  // These end trees as they start, and Wine's server does not survive hundreds of that.
-  const numRuns = perTier(3, 15, wine ? 15 : 200);
+  // These end trees as they start, and Wine's server seldom survives many of those.
+  const numRuns = wine ? 3 : perTier(3, 15, 200);
   const samples = fc.sample(fc.tuple(settings, history), { seed, numRuns });
 
   test.each(samples.map((sample, index) => [index, ...sample]))(
