@@ -1,5 +1,5 @@
 // npm run test:windows [-- vitest arguments]: runs the tests with a real node.exe under Wine, setting up what is missing.
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { cacheDir, main } from './toolchain.js';
@@ -9,12 +9,26 @@ import { runInWine, SERVER_CRASHED } from './wine/wine.js';
 
 const SHARDS = 6;
 const PARTS = Array.from({ length: SHARDS }, (_, index) => [`--shard=${index + 1}/${SHARDS}`]);
-const TRIES = 4;
+const VITEST = ['node_modules/vitest/vitest.mjs', 'run', '--config=scripts/wine/vitest.config.js', '--no-cache'];
+const TRIES_PER_FILE = 6;
 
-/** Wine 10's server sometimes crashes under tests that end processes as they start. A failed test is never retried. */
-async function runPastCrashes(command, options) {
+/** Wine 10's server sometimes crashes under tests that end processes as they start. A file that has ended never runs again. */
+async function runPastCrashes(args, { scratch, folders, env }) {
+  const folder = mkdtempSync(join(scratch, 'progress-'));
+  const progress = join(folder, 'files');
+  writeFileSync(progress, '');
+  const options = {
+    scratch,
+    cwd: 'project',
+    folders: { ...folders, [folder]: 'progress' },
+    env: { ...env, SPAWN_CONTAINED_TEST_PROGRESS: 'C:\\progress\\files' },
+  };
   let status = SERVER_CRASHED;
-  for (let tries = 0; tries < TRIES && status === SERVER_CRASHED; tries++) status = await runInWine(command, options);
+  for (let tries = 0; tries < TRIES_PER_FILE && status === SERVER_CRASHED; tries++) {
+    const before = statSync(progress).size;
+    status = await runInWine(['C:\\node\\node.exe', ...VITEST, '--maxWorkers=1', ...args], options);
+    if (statSync(progress).size > before) tries = 0;
+  }
   return status;
 }
 
@@ -28,7 +42,6 @@ await main(async () => {
     const project = join(scratch, 'project');
     await stageProject(project);
     const folders = { [windowsNode()]: 'node', [project]: 'project', [await windowsModules()]: 'project/node_modules' };
-    const vitest = ['C:\\node\\node.exe', 'node_modules/vitest/vitest.mjs', 'run', '--no-cache', '--maxWorkers=1'];
     const settings = Object.entries(process.env).filter(([name]) =>
       /^(SEED|RUNS|TIER|SPAWN_CONTAINED_\w+)$/.test(name),
     );
@@ -39,11 +52,10 @@ await main(async () => {
       SPAWN_CONTAINED_TEST_WINE: '1',
       SPAWN_CONTAINED_TEST_PROBE: 'C:\\project\\prebuilds\\win32-x64\\probe.exe',
     };
-    const options = { scratch, folders, cwd: 'project', env };
     const parts = (process.argv.length > 2 ? [process.argv.slice(2)] : PARTS).values();
     const lane = async () => {
       for (const args of parts) {
-        const status = await runPastCrashes([...vitest, ...args], options);
+        const status = await runPastCrashes(args, { scratch, folders, env });
         if (status !== 0) process.exitCode = status;
         if (status > 128) break;
       }
