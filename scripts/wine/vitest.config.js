@@ -14,9 +14,15 @@ class Unfinished extends BaseSequencer {
   }
 }
 
+let vitest;
 const progress = {
+  onInit(instance) {
+    vitest = instance;
+  },
   onTestModuleEnd(module) {
-    appendFileSync(PROGRESS, `${JSON.stringify({ moduleId: module.moduleId, ok: module.ok() })}\n`);
+    // An unhandled error fails only the run as a whole, and a crash would take that verdict with it.
+    const ok = module.ok() && vitest.state.getUnhandledErrors().length === 0;
+    appendFileSync(PROGRESS, `${JSON.stringify({ moduleId: module.moduleId, ok })}\n`);
   },
   onTestRunEnd() {
     for (const { moduleId } of earlier.filter(({ ok }) => !ok)) {
