@@ -35,7 +35,8 @@ export async function runInGuest(image, command) {
     writeFileSync(join(host, 'node'), readFileSync(realpathSync(process.execPath)), { mode: 0o755 });
     writeJob(host, command);
     const kernel = [
-      ...[join(image, 'kernel'), 'mem=2G', 'uml_dir=.', `ubd0=changes,${join(image, 'disk')}`, `hostfs=${host}`],
+      ...['env', `LD_PRELOAD=${join(image, 'preload.so')}`, join(image, 'kernel')],
+      ...['mem=2G', 'uml_dir=.', `ubd0=changes,${join(image, 'disk')}`, `hostfs=${host}`],
       ...['root=/dev/ubda', 'rw', 'con=null', 'con0=null,fd:1', 'apparmor=0', 'systemd.unit=job.service'],
     ];
     const namespaces = ['--mount', '--net', '--pid', '--fork', '--kill-child', '--mount-proc'];

@@ -6,6 +6,8 @@ import { apt, cached, run } from '../toolchain.js';
 
 export const USER = 'tester';
 
+const PRELOAD = 'scripts/guest/whole-xstate.c';
+
 const PACKAGES = [
   ...['user-mode-linux', 'kmod', 'systemd-sysv', 'libpam-systemd', 'dbus-user-session', 'sudo', 'procps'],
   ...['docker.io', 'podman', 'crun', 'uidmap', 'catatonit', 'busybox-static', 'libstdc++6'],
@@ -44,16 +46,17 @@ function furnish(system) {
   run('chroot', [system, 'useradd', '--create-home', '--groups', 'docker', USER]);
 }
 
-/** The folder that holds `kernel` and `disk`. Building it takes a minute or two, and root. */
+/** The folder that holds `kernel`, its `preload.so` and `disk`. Building it takes a minute or two, and root. */
 export function guestImage() {
-  return cached(`guest-${fingerprint(['scripts/guest/image.js'])}`, (folder) => {
-    apt(['mmdebstrap', 'e2fsprogs']);
+  return cached(`guest-${fingerprint(['scripts/guest/image.js', PRELOAD])}`, (folder) => {
+    apt(['mmdebstrap', 'e2fsprogs', 'gcc']);
     const system = join(folder, 'system');
     mkdirSync(folder, { recursive: true });
     const options = ['--quiet', '--mode=unshare', '--variant=apt', '--dpkgopt=force-unsafe-io'];
     run('mmdebstrap', [...options, `--include=${PACKAGES}`, 'bookworm', system]);
     furnish(system);
     copyFileSync(join(system, 'usr/bin/linux.uml'), join(folder, 'kernel'));
+    run('gcc', ['-O2', '-Wall', '-Werror', '-shared', '-fPIC', PRELOAD, '-o', join(folder, 'preload.so')]);
     run('mke2fs', ['-q', '-t', 'ext4', '-d', system, join(folder, 'disk'), '3G']);
     rmSync(system, { recursive: true });
   });
