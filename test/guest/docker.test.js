@@ -83,8 +83,9 @@ test('it is ended from a tree in a PID namespace', async () => {
   expect(await server.left()).toEqual([]);
 });
 
+// Its pid 1 outlives the leak, since Docker often records nothing of one that dies at once: see docs/containers.md.
 test.for([
-  ['runs out of memory', 'text=x; while :; do text=$text$text; done', 'memory'],
+  ['runs out of memory', '(text=x; while :; do text=$text$text; done); code=$?; sleep 2; exit $code', 'memory'],
   ['only exits as if it had', 'exit 137', null],
 ])('the report of a container that %s', async ([, code, limitHit]) => {
   const child = spawnContained('docker', container(code).args, { limits: { memoryBytes: 2 ** 25 } });

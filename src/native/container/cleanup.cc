@@ -102,7 +102,9 @@ void Cleanup::look_again(int term_grace_ms) {
 
 bool Cleanup::was_out_of_memory() {
   deadline_ = now_ms() + kAnswerMs;
-  const Words events{"events", "--since=1", "--until=0s", "--filter=event=oom", "--format={{.Actor.ID}}"};
+  // The client rounds this time down to a whole second, so "0s" would leave out the newest events. This waits for the
+  // next second to start.
+  const Words events{"events", "--since=1", "--until=-1s", "--filter=event=oom", "--format={{.Actor.ID}}"};
   bool was = false;
   attempt([&] { was = !ids_in(ask(events, {"--filter=label=" + run_.label}).output).empty(); });
   return was;
