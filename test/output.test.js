@@ -142,6 +142,14 @@ describe.skipIf(windows)('against child_process, byte for byte', () => {
     }
   });
 
+  // As `tail` does, which closes its input before its last write.
+  test.for(Object.keys(SPAWNERS).slice(1))('%s waits for a filter that has closed its input', async (spawner) => {
+    const code = ': > >(exec seq 200000 <&-); sleep 0.2';
+    const output = (name) => READERS['lent to a plain child'](SPAWNERS[name]('bash', ['-c', code]).stdout);
+    const [ours, theirs] = await Promise.all([output(spawner), output('child_process')]);
+    expect(ours).toBe(theirs);
+  });
+
   test('a filter outlasts a blocked event loop', async () => {
     const child = spawnContained('bash', ['-c', 'exec head -c 260000 /dev/zero > >(cat)'], graces);
     execFileSync('sleep', ['1']);
@@ -172,9 +180,19 @@ describe.skipIf(windows)('patience with filters leaks nothing', () => {
   test.for([
     ['an idle one', 'exec sleep 60'],
     ['a busy one that writes nowhere', 'exec >/dev/null; while ((SECONDS < 60)); do :; done'],
+    ['an idle one with no input', 'exec sleep 60 <&-'],
   ])('a helper that only looks like a filter is ended, and stays without containment: %s', async ([, helper]) => {
     // The bash of macOS has no BASHPID.
     const code = `: > >(sh -c 'echo $PPID' >&2; ${helper})`;
+    const control = await leakedBy(code);
+    const child = bash(code);
+    const pid = killAfterTest(Number((await outcome(child)).stderr));
+    expect([(await child.closed).endedBy, isAlive(pid), isAlive(control)]).toEqual(['term', false, true]);
+  });
+
+  test('a job that closed its stdin and keeps a log is ended, and stays without containment', async () => {
+    const job = 'while ((SECONDS < 60)); do echo; sleep 0.05; done';
+    const code = `{ exec <&- >'${tempDir()}/log'; ${job}; } & echo $! >&2; sleep 0.2`;
     const control = await leakedBy(code);
     const child = bash(code);
     const pid = killAfterTest(Number((await outcome(child)).stderr));

@@ -25,6 +25,17 @@ bool is_dead_end(const Peer& output, const std::vector<os::OpenStream>& own) {
          });
 }
 
+// `tail` closes its input before its last write, which a slow reader may then hold up. Jobs that close their stdin to
+// run in the background do not count if they write to a file.
+bool has_finished_reading(const std::vector<os::OpenStream>& streams) {
+  const auto is_stdin = [](const os::OpenStream& open) { return open.fd == STDIN_FILENO; };
+  const auto is_piped_stdout = [](const os::OpenStream& open) {
+    return open.fd == STDOUT_FILENO && open.stream.is_channel();
+  };
+  return std::none_of(streams.begin(), streams.end(), is_stdin) &&
+         std::any_of(streams.begin(), streams.end(), is_piped_stdout);
+}
+
 }  // namespace
 
 Drain::Drain() : stdin_(os::read_stream(getpid(), STDIN_FILENO)) {}
@@ -41,6 +52,7 @@ std::optional<int> Drain::find_input(int pid) const {
     };
     if (std::none_of(streams.begin(), streams.end(), writes_it)) return open.fd;
   }
+  if (has_finished_reading(streams)) return STDIN_FILENO;
   return std::nullopt;
 }
 
