@@ -146,7 +146,8 @@ describe.each(Object.entries(ways))('%s', (_, wrap) => {
     });
 
     test.each(['SIGINT', 'SIGHUP', 'SIGUSR1', 'SIGTERM'])('forwards %s', async (signal) => {
-      const trap = `trap 'echo got; exit 5' ${signal.slice(3)}; echo up; sleep 60 & wait`;
+      // A child forked after the trap has it for a moment, and could swallow the SIGTERM that is to end it.
+      const trap = `sleep 60 & trap 'echo got; exit 5' ${signal.slice(3)}; echo up; wait`;
       // With a short grace, the ladder's own SIGTERM would pass for the forwarded one.
       const child = start(...wrap('sh', ['-c', trap], endless));
       await nextLine(child.stdout);
