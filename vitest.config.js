@@ -4,7 +4,14 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.{js,ts}'],
-    exclude: ['test/darwin/**', 'test/guest/**', 'test/harnesses/**', 'test/package/**', '**/node_modules/**'],
+    exclude: [
+      'test/darwin/**',
+      'test/desktop/**',
+      'test/guest/**',
+      'test/harnesses/**',
+      'test/package/**',
+      '**/node_modules/**',
+    ],
     globalSetup: 'test/windows/build-probe.js',
     // Loading extra certificates would triple the cost of each of the thousands of Node starts.
     env: { NODE_EXTRA_CA_CERTS: '' },

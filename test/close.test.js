@@ -40,6 +40,8 @@ describe('the ladder', () => {
       signal: null,
       endedBy: 'itself',
       terminated: 0,
+      ended: [],
+      spared: [],
       survivors: [],
       durationMs: expect.any(Number),
       keeperLost: false,

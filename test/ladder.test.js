@@ -41,6 +41,17 @@ describe.skipIf(windows)('the ladder', () => {
     ['begins the stdin grace again when postponed', 'exit@0 postpone@900', { left: 1000 }, [1000, 200, 5000]],
     ['postpones a short grace until the next look', 'exit@0 postpone@50', { rung: 'stdin', left: 250 }],
     ['postpones no later rung', 'exit@0 tick@100 postpone@150', { rung: 'term', left: 150 }],
+    ['extends a default grace', 'defaults@0 close@0 tick@100 extend@250', { rung: 'term', left: 2000 }],
+    ['extends no grace that was given', 'close@0 tick@100 extend@250', { rung: 'term', left: 50 }],
+    ['extends a grace to 30 s at most', 'defaults@0 close@0 tick@100 extend@29000', { left: 1100 }],
+    [
+      'has those 30 s for both graces together',
+      'defaults@0 close@0 extend@29000 tick@30000 extend@30100',
+      { left: 100 },
+    ],
+    ["does not extend SIGKILL's deadline", 'defaults@0 abandon@0 extend@4000', { rung: 'kill', left: 1000 }],
+    ['does not count a pause', 'close@0 wake@30 wake@15030 tick@15030', { rung: 'stdin', left: 70 }],
+    ['forgives one pause in each grace', 'close@0 wake@15000 wake@30000 tick@30000', { rung: 'term' }],
     ['holds the longest grace', `close@${2 ** 40}`, { left: LONGEST }, [LONGEST, LONGEST, 5000]],
   ])('%s', async ([, steps, state, graces]) => {
     expect((await climb(steps, graces)).at(-1)).toMatchObject(state);

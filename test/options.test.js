@@ -8,7 +8,11 @@ test.each([
   [{ termGraceMs: 2 ** 31 }, /from 0 to 2147483647/],
   [{ stdinGraceMs: '5' }, /Received '5'/],
   [{ onRootExit: 'stay' }, /"close" or "keep"/],
-  [{ daemons: true }, /"kill" or "spare"/],
+  [{ daemons: true }, /"auto" or "kill" or "spare"/],
+  [{ spare: 'tmux' }, /spare must be a list of program names/],
+  [{ spare: ['/usr/bin/tmux'] }, /without a path/],
+  [{ spare: [''] }, /1 to 255 bytes/],
+  [{ spare: Array(101).fill('a') }, /at most 100/],
   [{ isolation: 'vm' }, /"default" or "namespace"/],
   [{ shareTerminal: 1 }, /shareTerminal/],
   [{ label: 'x'.repeat(257) }, /at most 256/],
@@ -32,7 +36,9 @@ test('the root gets one marker, which names its owner and label', async () => {
   const child = spawnContained(node, script('console.log(process.env.SPAWN_CONTAINED)'), { env, label: 'a:b é' });
   const { start } = record(process.pid);
   expect(child.label).toBe('a:b é');
-  expect((await outcome(child)).stdout).toMatch(new RegExp(`^1:[^:]+:${process.pid}:${start}:\\d+:kill:a:b é\n$`));
+  const [version, daemons] = windows ? [1, 'kill'] : [2, 'auto'];
+  const format = `^${version}:[^:]+:${process.pid}:${start}:\\d+:${daemons}:a:b é\n$`;
+  expect((await outcome(child)).stdout).toMatch(new RegExp(format));
 });
 
 test('capabilities() names the guarantee that a tree gets, and gives a reason for each', async () => {

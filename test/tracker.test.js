@@ -11,7 +11,9 @@ test.skipIf(windows)(
   async () => {
     const histories = await compile(
       'histories',
+      'core/programs.cc',
       'core/tracker.cc',
+      'os/posix/process_table.cc',
       'os/posix/strangers.cc',
       'os/posix/tracked_tree.cc',
     );

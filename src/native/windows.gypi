@@ -27,6 +27,7 @@
       "addon/windows_host.cc",
       "addon/windows_tree.cc",
       "guard/windows.cc",
+      "os/windows/orphans.cc",
       "os/windows/pipe.cc",
       "os/windows/peer.cc",
     ],

@@ -12,7 +12,7 @@ export const RELAY = 'spawn-contained-relay.cjs';
 const BUILD_FROM_SOURCE = 'build it from source as docs/installing.md in the package describes';
 
 /** As in src/native/core/version.h. */
-const VERSION = 7;
+const VERSION = 8;
 
 /** A copied relay finds the addon of its own version, even in the middle of an upgrade. */
 export const COPIED_ADDON = `spawn-contained-${VERSION}.node`;

@@ -3,7 +3,7 @@ export type { StdinOptions } from './core/command-options.js';
 export type { ContainmentOptions } from './core/containment.js';
 export { ContainedError, type ContainedErrorCode } from './core/errors.js';
 export type { TreeLimits } from './core/limits.js';
-export type { CloseReport, Guarantee, ProcessInfo } from './core/reports.js';
+export type { CloseReport, EndedProcess, Guarantee, ProcessInfo, SparedProcess, SpareReason } from './core/reports.js';
 export type { SleepOptions } from './core/sleep-options.js';
 export { type Command, containCommand } from './spawn/contain-command.js';
 export { Scope, type ScopeOptions } from './spawn/scope.js';

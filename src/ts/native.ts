@@ -1,5 +1,7 @@
 // The part of the addon that every platform has. Each platform's backend declares the rest.
 import { loadAddon } from './binaries.js';
+import type { Marker } from './core/marker.js';
+import type { EndedProcess, SpareReason } from './core/reports.js';
 
 /** Names one process for as long as the machine stays up, which a pid alone does not. */
 export interface ProcessId {
@@ -16,6 +18,8 @@ export interface ProcessRecord extends ProcessId {
   name: string;
   /** Empty where it cannot be read. */
   argv: string[];
+  /** It is pid 1, or a program that is known to adopt orphans. */
+  isInit: boolean;
   zombie: boolean;
   rssBytes: number;
   cpuMs: number;
@@ -43,9 +47,39 @@ export interface Peer {
 
 interface GuardRequest {
   graceMs: number;
+  isGraceGiven: boolean;
   marker: string;
-  sparesDaemons: boolean;
+  /** For `daemons` and `spare`. */
+  flags: string[];
   treeSparesDaemons: boolean;
+  /** The executable that watches spared daemons, or an empty string. */
+  keeper: string;
+}
+
+export interface SparedId extends ProcessId {
+  reason: SpareReason;
+  /** See `Spared` in src/native/core/sparing.h. A keeper does not report it. */
+  starter?: number;
+}
+
+/** These two are as in src/native/core/orphans.h. */
+export interface OrphanedTree {
+  members: ProcessId[];
+  others: ProcessId[];
+  server: ProcessId | undefined;
+  /** For `daemons` and `spare`. */
+  flags: string[];
+  marker: Marker | undefined;
+}
+
+export interface ShutdownReport {
+  endedBy: 'term' | 'kill';
+  terminated: number;
+  durationMs: number;
+  ended: EndedProcess[];
+  spared: SparedId[];
+  survivors: ProcessId[];
+  doubtful: ProcessId[];
 }
 
 export interface Addon {
@@ -55,13 +89,13 @@ export interface Addon {
   readEnvironment(pid: number): string[];
   /** Two for each process: its stdin's, then its stdout's. */
   readPeers(pids: number[]): Peer[];
-  /** See `read_domain` in src/native/core/process.h. */
-  readDomain(pid: number): string;
   /** See `own_machine` in src/native/core/process.h. */
   ownMachine(): string;
   /** Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it. */
   signalProcess(id: ProcessId, signal: number): Delivery;
-  /** A new `SPAWN_CONTAINED=...` pair that names this process as the owner: see src/native/core/marker.h. */
+  /** Ends trees that nobody holds, on another thread. Without a grace it gives the default one. */
+  endOrphans(trees: OrphanedTree[], termGraceMs: number | undefined, done: (reports: ShutdownReport[]) => void): void;
+  /** A new `SPAWN_CONTAINED=...` pair of version 1, which names this process as the owner: see src/native/core/marker.h. */
   createMarker(spareDaemons: boolean, label: string): string;
   /** Starts the guard's thread: see src/native/guard/guard.h. `onHarnessGone` does not hold the event loop. */
   startGuard(request: GuardRequest, onHarnessGone: () => void): void;

@@ -30,12 +30,13 @@ test('--json has the documented fields', async () => {
     schemaVersion: 1,
     containers: [],
     engineErrors: [],
-    totals: { servers: 1, orphaned: 0, suspected: 0, asleep: 0, rssBytes: number, orphanedRssBytes: 0 },
+    totals: { servers: 1, orphaned: 0, suspected: 0, asleep: 0, spared: 0, rssBytes: number, orphanedRssBytes: 0 },
     servers: [
       {
         pid,
         status: 'attached',
         asleep: false,
+        spared: null,
         reason: string,
         command: expect.stringContaining('weather-mcp.js'),
         label: null,

@@ -137,6 +137,38 @@ describe('a tree', () => {
   });
 });
 
+describe('what is spared', () => {
+  const THE_USERS = { window: 1, tmux: 1, pane: 1, asker: 1, unixDaemon: 1, tcpDaemon: 1 };
+  const THE_SERVERS = { server: 0, stray: 0, automated: 0, gpuProcess: 0, idleDaemon: 0, python: 0, ownersDaemon: 0 };
+  const PATHS = ['keeper', 'guard', 'sweep', 'reap'];
+
+  test.for(PATHS.flatMap((path) => VERSIONS.map((version) => [path, version])))(
+    "the %s on macOS %s spares what is the user's, and ends the rest",
+    async ([path, version]) => {
+      // `reap` cannot tell the root, so to it a server with a client is a daemon in use.
+      const server = Number(path === 'reap');
+      expect(await play(`sparing-${path}`, `macos=${version}`)).toEqual({ ...THE_USERS, ...THE_SERVERS, server });
+    },
+  );
+
+  test("control: daemons: 'kill' ends them all", async () => {
+    expect(new Set(Object.values(await play('sparing-nothing')))).toEqual(new Set([0]));
+  });
+
+  test('each daemon is ended about 10 s after its own last client, and the watcher then leaves', async () => {
+    const { unixUnusedMs, tcpUnusedMs, ...rest } = await play('watcher');
+    for (const ms of [unixUnusedMs, tcpUnusedMs]) expect(Math.abs(ms - 10_500)).toBeLessThan(1000);
+    expect(rest).toEqual({ window: 1, tmux: 1, outsider: 1 });
+  });
+
+  test('a default grace waits for a checkpoint, for 30 s at most, and for nothing else', async () => {
+    const { checkpointFinished, ...killedAfterMs } = await play('checkpoint');
+    expect(checkpointFinished).toBe(1);
+    const seconds = Object.entries(killedAfterMs).map(([name, ms]) => [name, Math.round(ms / 1000)]);
+    expect(Object.fromEntries(seconds)).toEqual({ endlessWriter: 32, spinner: 4, writerWithDeadline: 4 });
+  });
+});
+
 test("the guard ends `sh -c 'sleep 60 &'`, whose marker SIP hides, and only by following forks", async () => {
   expect(await play('guard')).toEqual({ helperAlive: 0, bystanderAlive: 1, stepsLeft: 0 });
   expect(await play('guard', 'deny=NOTE_FORK')).toEqual({ helperAlive: 1, bystanderAlive: 1, stepsLeft: 0 });

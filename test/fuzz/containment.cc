@@ -37,7 +37,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     REQUIRE(std::find(words.begin(), own_end, "--") >= own_end - (own_end != words.begin() ? 1 : 0));
     REQUIRE(arguments.containment.stdin_grace_ms >= 0 && arguments.containment.term_grace_ms >= 0);
     REQUIRE(arguments.sleep.idle_timeout_ms >= 0);
-    REQUIRE(!(arguments.containment.pid_namespace && arguments.containment.spare_daemons));
+    REQUIRE(!(arguments.containment.pid_namespace && arguments.containment.daemons.mode != Daemons::kKill));
   } catch (const std::invalid_argument& error) {
     REQUIRE(!has_control_character(error.what()));
   }

@@ -31,10 +31,11 @@ export const targets = {
     ],
   },
   containment: {
-    sources: ['core/containment.cc', 'core/limits.cc'],
+    sources: ['core/containment.cc', 'core/daemon_policy.cc', 'core/limits.cc'],
     seeds: [
       fields('--stdin-grace-ms=10', '--term-grace-ms=0', '--on-root-exit=keep', '--label=a', '--', 'sh', '--'),
       fields('--daemons=spare', '--isolation=default', '--share-terminal', '--tracker-only', '--', 'sh'),
+      fields('--daemons=auto', '--spare=a', '--spare=b c', '--root-asked', '--', 'sh'),
       fields('--max-memory=2G', '--max-tasks=100', '--max-cpu=50', '--', 'sh'),
       fields('--isolation=namespace', '--daemons=kill', '--', 'sh'),
       fields('--idle-timeout=596h', '--on-server-exit=restart', '--node=/n', '--relay=/r', '--', 'sh'),

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { capabilities, containCommand, spawnContained } from 'spawn-contained';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import {
   childrenOf,
   isAlive,
@@ -97,10 +97,7 @@ describe.runIf(linux)('a keeper that is killed', () => {
   test('or only stopped cannot hang close()', async () => {
     const child = spawnContained('sleep', ['60'], quick);
     process.kill(record(child.pid).ppid, 'SIGSTOP');
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-    onTestFinished(() => vi.useRealTimers());
     const closed = child.close();
-    vi.advanceTimersByTime(quick.stdinGraceMs + quick.termGraceMs + 10_000);
     expect(await closed).toMatchObject({ keeperLost: true, signal: 'SIGKILL' });
     expect(isAlive(child.pid)).toBe(false);
   });

@@ -24,7 +24,7 @@ const isBlind = darwin && spawnSync('csrutil', ['status'], { encoding: 'utf8' })
 
 /** Live processes that carry a marker of this process's, whoever their parent is by now. */
 function marked() {
-  const ours = new RegExp(`^SPAWN_CONTAINED=1:[^:]+:${process.pid}:`);
+  const ours = new RegExp(`^SPAWN_CONTAINED=[12]:[^:]+:${process.pid}:`);
   // On Windows a tree's console host inherits the marker, but is no member.
   const processes = native()
     .listProcesses()

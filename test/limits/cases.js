@@ -84,6 +84,20 @@ export function limitCases(enforcement, options = {}) {
     expect(await child.closed).toMatchObject({ limitHit: 'memory' });
   });
 
+  test('a limit spares a job that asks, and then no longer holds it', async () => {
+    const grows = `process.on('SIGUSR2', () => { globalThis.kept = Buffer.alloc(2 ** 28, 1); console.error('grown') })`;
+    const job = JSON.stringify(script(`${grows}; console.log(process.pid); ${idle}`));
+    const code = `const env = { ...process.env, SPAWN_CONTAINED_SPARE: '1' };
+      child_process.spawn(process.execPath, ${job}, { env, stdio: ['ignore', 1, 2] });
+      process.stdin.on('data', () => { globalThis.kept = Buffer.alloc(2 ** 28, 1) })`;
+    const child = spawnContained(node, script(code), { ...quick, limits: { memoryBytes: 1.5 * 2 ** 27 } });
+    const pid = killAfterTest(Number(await nextLine(child.stdout)));
+    child.stdin.write('go');
+    expect(await child.closed).toMatchObject({ limitHit: 'memory', spared: [{ pid, reason: 'asked' }] });
+    process.kill(pid, 'SIGUSR2');
+    expect(await nextLine(child.stderr)).toBe('grown');
+  });
+
   test('memory that forks share is counted once', async () => {
     const forks = `globalThis.kept = Buffer.alloc(2 ** 27, 1);
       for (const end = Date.now() + 1500; Date.now() < end; ) require('child_process').spawnSync('true');`;

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as sdk from '@modelcontextprotocol/client/stdio';
@@ -130,9 +131,15 @@ describe('parameters', () => {
     ['maxWriteBufferSize', '1mb'],
     ['handshakeTimeoutMs', -1],
     ['stdinGraceMs', 'soon'],
-    ['daemons', true],
   ])('%s: %s is refused by name', (name, value) => {
     expect(() => prepare([], { [name]: value })).toThrow(new RegExp(`^${name} must be`));
+  });
+
+  test.for(['daemons', 'spare'])("a harness's own value under `%s` is ignored, with a warning", async (name) => {
+    const warned = once(process, 'warning');
+    const { request } = await open([], { [name]: true });
+    expect(await request('ping')).toHaveProperty('result');
+    expect((await warned)[0].message).toMatch(new RegExp(`^${name} must be .* ignores`));
   });
 
   test('a command line in place of the object is refused', () => {

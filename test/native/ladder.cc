@@ -18,6 +18,9 @@ int main(int argc, char** argv) {
     if (step == "close" || step == "exit") ladder.start(now, step == "close");
     if (step == "abandon") ladder.skip_graces(now);
     if (step == "postpone") ladder.postpone(now);
+    if (step == "defaults") ladder.allow_extension(true, true);
+    if (step == "extend") ladder.extend(now);
+    if (step == "wake") ladder.discount_pause(now);
     const bool climbed = (step == "tick" || step == "served") && ladder.climb(now, step == "served");
     std::printf(R"(%c{"rung": "%s", "climbed": %s, "left": %d, "endedBy": "%s", "durationMs": %lld})",
                 i == 4 ? '[' : ',', kRungs.at(static_cast<size_t>(ladder.rung())), climbed ? "true" : "false",

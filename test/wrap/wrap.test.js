@@ -211,7 +211,7 @@ describe('an entry that was written by hand', () => {
     const user = newHome({ '.claude.json': servers(BY_HAND) });
     await user.run('wrap', '--yes');
     for (const [name, entry] of Object.entries(user.servers('.claude.json'))) {
-      const flags = name === 'options' ? ['--daemons=spare'] : [];
+      const flags = { options: ['--daemons=spare'], printed: ['--stdin-grace-ms=2000', '--daemons=kill'] }[name] ?? [];
       expect(entry).toEqual({ command: user.wrapper, args: ['run', ...flags, '--', 'npx', ...NPX.args] });
     }
   });

@@ -47,6 +47,7 @@ static Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   exports.Set("version", contained::kVersion);
   export_processes(exports);
   export_guard(exports);
+  export_orphans(exports);
   export_platform(exports);
   return exports;
 }

@@ -13,6 +13,7 @@ namespace contained::addon {
 
 void export_processes(Napi::Object exports);
 void export_guard(Napi::Object exports);
+void export_orphans(Napi::Object exports);
 
 // POSIX and Windows each define these three.
 void export_platform(Napi::Object exports);

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "addon/addon.h"
+#include "core/containment.h"
 
 namespace contained::addon {
 namespace {
@@ -28,7 +29,9 @@ Napi::Value js_start_guard(const Napi::CallbackInfo& info) {
   GuardOptions options;
   options.grace_ms = given.Get("graceMs").As<Napi::Number>();
   options.marker = given.Get("marker").As<Napi::String>();
-  options.spare_daemons = given.Get("sparesDaemons").As<Napi::Boolean>();
+  options.grace_given = given.Get("isGraceGiven").As<Napi::Boolean>();
+  options.daemons = parse_containment(to_strings(given.Get("flags")), read_environment(own_process().pid)).daemons;
+  options.keeper = given.Get("keeper").As<Napi::String>();
   options.tree_spares_daemons = given.Get("treeSparesDaemons").As<Napi::Boolean>();
   start_guard(options, [notifier] {
     const std::lock_guard<std::mutex> lock(notifier->mutex);

@@ -40,7 +40,7 @@ Keepers::~Keepers() {
   }
 }
 
-void Keepers::add(int pid, const std::vector<int>& sockets, LostTree if_lost) {
+void Keepers::add(int pid, const std::vector<int>& sockets, LostKeeper if_lost) {
   Entry& entry = entries_[pid];
   entry.if_lost = std::move(if_lost);
   for (const int fd : sockets) {

@@ -20,9 +20,9 @@ class Keepers {
   ~Keepers();
 
   // The sockets stay ours until confirm(). The first is the lifeline.
-  void add(int pid, const std::vector<int>& sockets, LostTree if_lost);
+  void add(int pid, const std::vector<int>& sockets, LostKeeper if_lost);
   void confirm(int pid);
-  LostTree if_lost(int pid) const { return entries_.at(pid).if_lost; }
+  LostKeeper if_lost(int pid) const { return entries_.at(pid).if_lost; }
 
   // These ignore a pid that is not an unreaped keeper of ours.
   void tell(int pid, const Message& message) const;
@@ -41,7 +41,7 @@ class Keepers {
   };
   struct Entry {
     std::vector<Socket> sockets;
-    LostTree if_lost;
+    LostKeeper if_lost;
     bool confirmed = false;
 
     void hang_up() const;

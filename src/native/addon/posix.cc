@@ -4,11 +4,15 @@
 
 #include "addon/addon.h"
 #include "addon/keepers.h"
-#include "addon/sweeper.h"
+#include "addon/reports.h"
+#include "core/connections.h"
+#include "core/marker.h"
 #include "os/posix/adopter.h"
 #include "os/posix/holders.h"
+#include "os/posix/orphans.h"
 #include "os/posix/os.h"
 #include "os/posix/replace.h"
+#include "os/posix/tracked_tree.h"
 #include "protocol/client.h"
 
 namespace contained::addon {
@@ -23,13 +27,14 @@ Request read_request(Napi::Object object) {
   Request request;
   request.owner = self;
   request.flags = to_strings(object.Get("flags"));
-  request.marker = object.Get("marker").As<Napi::String>();
   request.file = object.Get("file").As<Napi::String>();
   request.argv = to_strings(object.Get("argv"));
   request.env = to_strings(object.Get("env"));
   request.cwd = object.Get("cwd").As<Napi::String>();
   request.uid = object.Get("uid").As<Napi::Number>();
   request.gid = object.Get("gid").As<Napi::Number>();
+  const Containment containment = parse_containment(request.flags, request.env);
+  request.marker = create_marker(self, containment.daemons, containment.label);
   return request;
 }
 
@@ -80,9 +85,13 @@ Napi::Value js_start_keeper(const Napi::CallbackInfo& info) {
 
 Napi::Value js_sweep_tree(const Napi::CallbackInfo& info) {
   const int pid = info[0].As<Napi::Number>();
-  LostTree lost = keepers(info).if_lost(pid);
+  LostKeeper lost = keepers(info).if_lost(pid);
   keepers(info).reap(pid);
-  (new Sweeper(info[1].As<Napi::Function>(), std::move(lost)))->Queue();
+  // If memory runs out, the root stands for all that may be left.
+  ShutdownReport unknown;
+  unknown.survivors = {{lost.tree.rules.root.pid, 0}};
+  shut_down_in_background(info[1].As<Napi::Function>(), {unknown},
+                          [lost = std::move(lost)] { return std::vector{sweep_for(lost)}; });
   return info.Env().Undefined();
 }
 
@@ -113,8 +122,35 @@ Napi::Value js_probe_keeper(const Napi::CallbackInfo& info) {
   return Napi::String::New(info.Env(), keeper.terms.enforcement);
 }
 
-Napi::Value js_find_adopter(const Napi::CallbackInfo& info) {
-  return Napi::Number::New(info.Env(), find_adopter().value_or(ProcessId{}).pid);
+Napi::Value js_is_adopted(const Napi::CallbackInfo& info) {
+  const auto process = read_process(info[0].As<Napi::Number>());
+  // Finding our own adopter takes two forks, so it waits until the answer depends on it.
+  const bool adopted =
+      process && (is_adopted_anywhere(*process, std::nullopt) || is_adopted_anywhere(*process, find_adopter()));
+  return Napi::Boolean::New(info.Env(), adopted);
+}
+
+Napi::Value js_find_members(const Napi::CallbackInfo& info) {
+  const auto from_ids = [](Napi::Env env, const std::vector<ProcessId>& ids) {
+    return to_array(env, ids, from_process_id);
+  };
+  return to_array(info.Env(), find_members(to_orphaned_trees(info[0])), from_ids);
+}
+
+Napi::Value js_find_spared(const Napi::CallbackInfo& info) {
+  const auto from_tree = [](Napi::Env env, const OrphanedTree& tree) {
+    return to_array(env, find_spared(tree), from_spared);
+  };
+  return to_array(info.Env(), to_orphaned_trees(info[0]), from_tree);
+}
+
+Napi::Value js_find_listeners(const Napi::CallbackInfo& info) {
+  Connections connections({}, {});
+  std::vector<int> listeners;
+  for (const int pid : to_vector<int>(info[0])) {
+    if (connections.listens(pid)) listeners.push_back(pid);
+  }
+  return to_array(info.Env(), listeners);
 }
 
 Napi::Value js_find_stdin_holders(const Napi::CallbackInfo& info) {
@@ -139,7 +175,10 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "reapKeeper", js_with_keeper<&Keepers::reap>);
   export_function(exports, "killKeeper", js_with_keeper<&Keepers::kill>);
   export_function(exports, "probeKeeper", js_probe_keeper);
-  export_function(exports, "findAdopter", js_find_adopter);
+  export_function(exports, "isAdopted", js_is_adopted);
+  export_function(exports, "findMembers", js_find_members);
+  export_function(exports, "findSpared", js_find_spared);
+  export_function(exports, "findListeners", js_find_listeners);
   export_function(exports, "findStdinHolders", js_find_stdin_holders);
   export_function(exports, "replaceProcess", js_replace_process);
 }

@@ -1,6 +1,7 @@
 #include "addon/addon.h"
 #include "core/marker.h"
 #include "core/peer.h"
+#include "core/programs.h"
 
 namespace contained::addon {
 namespace {
@@ -19,6 +20,7 @@ Napi::Object from_process(Napi::Env env, const Process& process) {
   record.Set("sid", process.sid);
   record.Set("name", process.name);
   record.Set("argv", to_array(env, read_arguments(process.id.pid)));
+  record.Set("isInit", is_init(process));
   record.Set("zombie", process.zombie);
   record.Set("rssBytes", static_cast<double>(process.rss_bytes));
   record.Set("cpuMs", process.cpu_ms);
@@ -53,10 +55,6 @@ Napi::Value js_read_peers(const Napi::CallbackInfo& info) {
   return to_array(info.Env(), read_peers(ports), from_peer);
 }
 
-Napi::Value js_read_domain(const Napi::CallbackInfo& info) {
-  return Napi::String::New(info.Env(), std::to_string(read_domain(info[0].As<Napi::Number>())));
-}
-
 Napi::Value js_own_machine(const Napi::CallbackInfo& info) {
   return Napi::String::New(info.Env(), std::to_string(own_machine()));
 }
@@ -67,7 +65,9 @@ Napi::Value js_signal_process(const Napi::CallbackInfo& info) {
 
 Napi::Value js_create_marker(const Napi::CallbackInfo& info) {
   static const ProcessId self = own_process();
-  return Napi::String::New(info.Env(), create_marker(self, info[0].As<Napi::Boolean>(), info[1].As<Napi::String>()));
+  DaemonPolicy policy;
+  policy.mode = info[0].As<Napi::Boolean>() ? Daemons::kSpare : Daemons::kKill;
+  return Napi::String::New(info.Env(), create_marker(self, policy, info[1].As<Napi::String>()));
 }
 
 }  // namespace
@@ -76,7 +76,6 @@ void export_processes(Napi::Object exports) {
   export_function(exports, "listProcesses", js_list_processes);
   export_function(exports, "readEnvironment", js_read_environment);
   export_function(exports, "readPeers", js_read_peers);
-  export_function(exports, "readDomain", js_read_domain);
   export_function(exports, "ownMachine", js_own_machine);
   export_function(exports, "signalProcess", js_signal_process);
   export_function(exports, "createMarker", js_create_marker);

@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "addon/addon.h"
+#include "addon/reports.h"
 #include "addon/windows_tree.h"
 #include "os/windows/command_line.h"
 #include "os/windows/descriptors.h"
@@ -98,7 +99,8 @@ Napi::Value js_read_tree(const Napi::CallbackInfo& info) {
     const auto& [ended_by, terminated, survivors, duration_ms, cleanup_error] = *tree.outcome;
     auto outcome = Napi::Object::New(env);
     outcome.Set("endedBy", ended_by);
-    outcome.Set("terminated", terminated);
+    outcome.Set("terminated", terminated.count());
+    outcome.Set("ended", to_array(env, terminated.described(), from_ended));
     outcome.Set("survivors", to_array(env, survivors, from_process_id));
     outcome.Set("durationMs", duration_ms);
     outcome.Set("cleanupError", cleanup_error.empty() ? env.Null() : Napi::String::New(env, cleanup_error));

@@ -49,14 +49,16 @@ std::vector<std::string> WrapperArguments::argv() const {
   return words;
 }
 
-Containment parse_containment(const std::vector<std::string>& flags) {
+Containment parse_containment(const std::vector<std::string>& flags, const std::vector<std::string>& env) {
   Containment containment;
+  containment.daemons.root_asked = asks_to_be_spared(env);
   for (const std::string& flag : flags) {
     if (!containment.take(flag)) throw std::invalid_argument("bad option: " + printable(flag));
   }
-  if (containment.pid_namespace && containment.spare_daemons) {
+  if (containment.pid_namespace && containment.spares_daemons()) {
     throw std::invalid_argument("--daemons=spare cannot go with --isolation=namespace, which nothing can outlive");
   }
+  if (containment.pid_namespace) containment.daemons.mode = Daemons::kKill;
   return containment;
 }
 

@@ -1,10 +1,13 @@
 // The containment options, and the flags that carry them to the keeper and the wrapper.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/daemon_policy.h"
+#include "core/ladder.h"
 #include "core/limits.h"
 #include "core/number.h"
 
@@ -20,36 +23,47 @@ inline bool read_choice(std::string_view value, std::string_view off, std::strin
   return choice || value == off;
 }
 
+inline constexpr const char* kOwnerIsWrapperFlag = "--owner-is-wrapper";
+
 // The flags are stored in users' configs, so none may ever go or change its meaning.
 struct Containment {
-  int stdin_grace_ms = 2000;
-  int term_grace_ms = 2000;
+  int stdin_grace_ms = kDefaultGraceMs;
+  int term_grace_ms = kDefaultGraceMs;
+  bool stdin_grace_given = false;
+  bool term_grace_given = false;
   bool keep_after_root = false;
-  bool spare_daemons = false;
+  DaemonPolicy daemons;
   bool pid_namespace = false;
   bool share_terminal = false;
   bool tracker_only = false;  // holds the tree as macOS does, so that Linux can test that code
+  bool owner_is_wrapper = false;
   std::string label;
   Limits limits;
+
+  bool spares_daemons() const { return daemons.mode == Daemons::kSpare; }
+
+  std::optional<int> given_term_grace_ms() const {
+    return term_grace_given ? std::optional(term_grace_ms) : std::nullopt;
+  }
 
   // False unless it is one of ours, with a value that fits.
   bool take(std::string_view flag) {
     if (flag == "--share-terminal") return share_terminal = true;
     if (flag == "--tracker-only") return tracker_only = true;
+    if (flag == kOwnerIsWrapperFlag) return owner_is_wrapper = true;
     const std::string_view name = flag.substr(0, flag.find('=') + 1);
     const std::string_view value = flag.substr(name.size());
-    if (name == "--stdin-grace-ms=") return read_duration(value, stdin_grace_ms);
-    if (name == "--term-grace-ms=") return read_duration(value, term_grace_ms);
+    if (name == "--stdin-grace-ms=") return stdin_grace_given = read_duration(value, stdin_grace_ms);
+    if (name == "--term-grace-ms=") return term_grace_given = read_duration(value, term_grace_ms);
     if (name == "--on-root-exit=") return read_choice(value, "close", "keep", keep_after_root);
-    if (name == "--daemons=") return read_choice(value, "kill", "spare", spare_daemons);
     if (name == "--isolation=") return read_choice(value, "default", "namespace", pid_namespace);
     if (name == "--label=") label = value;
-    return name == "--label=" || limits.take(flag);
+    return name == "--label=" || daemons.take(flag) || limits.take(flag);
   }
 };
 
-// Throws std::invalid_argument, naming the first flag that it does not know.
-Containment parse_containment(const std::vector<std::string>& flags);
+// `env` is the root's. Throws std::invalid_argument, naming the first flag that it does not know.
+Containment parse_containment(const std::vector<std::string>& flags, const std::vector<std::string>& env = {});
 
 // The flags that only the wrapper takes: see wrapper/relaying.h. They are stored too.
 struct SleepOptions {

@@ -31,4 +31,12 @@ inline bool starts_with(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }
 
+// The value of a variable among NAME=value pairs, or an empty one. It points into `environment`.
+inline std::string_view variable_in(const std::vector<std::string>& environment, std::string_view name) {
+  for (const std::string_view pair : environment) {
+    if (starts_with(pair, name) && pair.substr(name.size(), 1) == "=") return pair.substr(name.size() + 1);
+  }
+  return {};
+}
+
 }  // namespace contained

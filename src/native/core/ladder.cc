@@ -1,9 +1,24 @@
 #include "core/ladder.h"
 
+#include <utility>
+
 namespace contained {
+namespace {
+
+constexpr int kShortestPauseMs = 2000;
+
+}  // namespace
+
+Ladder& Ladder::allow_extension(bool of_stdin_grace, bool of_term_grace) {
+  extends_stdin_ = of_stdin_grace;
+  extends_term_ = of_term_grace;
+  return *this;
+}
 
 void Ladder::enter(Rung rung, int64_t now, int patience_ms) {
   rung_ = rung;
+  entered_at_ = last_seen_at_ = now;
+  has_paused_ = false;
   deadline_ = now + patience_ms;
 }
 
@@ -21,6 +36,25 @@ void Ladder::skip_graces(int64_t now) {
 
 void Ladder::postpone(int64_t now) {
   if (rung_ == Rung::kStdin) enter(Rung::kStdin, now, std::max(stdin_grace_ms_, kLeastPostponementMs));
+}
+
+bool Ladder::is_extensible() const {
+  return (rung_ == Rung::kStdin && extends_stdin_) || (rung_ == Rung::kTerm && extends_term_);
+}
+
+void Ladder::extend(int64_t now) {
+  if (!is_extensible()) return;
+  if (!extended_until_) extended_until_ = entered_at_ + kLongestExtensionMs;
+  deadline_ = std::max(deadline_, std::min(now + kDefaultGraceMs, *extended_until_));
+}
+
+void Ladder::discount_pause(int64_t now) {
+  const int64_t gap_ms = now - std::exchange(last_seen_at_, now);
+  if ((rung_ != Rung::kStdin && rung_ != Rung::kTerm) || gap_ms < kShortestPauseMs || has_paused_) return;
+  has_paused_ = true;
+  deadline_ += gap_ms;
+  entered_at_ += gap_ms;
+  if (extended_until_) *extended_until_ += gap_ms;
 }
 
 void Ladder::renew_kill_deadline(int64_t now) {

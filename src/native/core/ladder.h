@@ -1,6 +1,8 @@
 // When to stop asking and start killing. A pure state machine: it is told the time, and touches nothing.
 #pragma once
 
+#include <optional>
+
 #include "core/clock.h"
 
 namespace contained {
@@ -10,6 +12,11 @@ inline constexpr int kKillDeadlineMs = 5000;
 
 // However short the stdin grace, a postponement lasts until the next look at the tree.
 inline constexpr int kLeastPostponementMs = 250;
+
+inline constexpr int kDefaultGraceMs = 2000;
+
+// The longest that extend() keeps the ladder waiting, over both graces.
+inline constexpr int kLongestExtensionMs = 30'000;
 
 struct Graces {
   int stdin_ms = 0;
@@ -24,6 +31,9 @@ class Ladder {
   Ladder(int stdin_grace_ms, int term_grace_ms, int kill_deadline_ms = kKillDeadlineMs)
       : stdin_grace_ms_(stdin_grace_ms), term_grace_ms_(term_grace_ms), kill_deadline_ms_(kill_deadline_ms) {}
 
+  // Says which graces are defaults, and so can be extended. A grace that the caller gave is a deadline.
+  Ladder& allow_extension(bool of_stdin_grace, bool of_term_grace);
+
   // Only the first call counts. `asked` is false when the root's own exit is the cause.
   void start(int64_t now, bool asked);
 
@@ -31,6 +41,14 @@ class Ladder {
 
   // Has the stdin grace begin again, for output that is still on its way. It does nothing on any other rung.
   void postpone(int64_t now);
+
+  // For a tree that is still finishing its work: a default grace begins again.
+  bool is_extensible() const;
+  void extend(int64_t now);
+
+  // Call this at least once a second. A much longer gap means that we were stopped, most likely together with the tree,
+  // so that time does not count against a grace. Only one gap in each grace is forgiven.
+  void discount_pause(int64_t now);
 
   // Gives SIGKILL its whole time again, after a wait for something else.
   void renew_kill_deadline(int64_t now);
@@ -60,6 +78,12 @@ class Ladder {
   bool asked_ = false;
   int64_t started_at_ = 0;
   int64_t deadline_ = 0;
+  int64_t entered_at_ = 0;
+  int64_t last_seen_at_ = 0;
+  std::optional<int64_t> extended_until_;
+  bool extends_stdin_ = false;
+  bool extends_term_ = false;
+  bool has_paused_ = false;
 };
 
 }  // namespace contained

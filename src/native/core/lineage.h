@@ -22,6 +22,22 @@ inline std::set<ProcessId> ids_in(const std::vector<Process>& processes) {
   return {ids.begin(), ids.end()};
 }
 
+inline std::set<int> pids_in(const std::vector<Process>& processes) {
+  std::set<int> pids;
+  for (const Process& process : processes) pids.insert(process.id.pid);
+  return pids;
+}
+
+// Leaves out those that have ended.
+inline std::vector<Process> read_living(const std::vector<ProcessId>& ids) {
+  std::vector<Process> living;
+  for (const ProcessId id : ids) {
+    auto process = read_process(id.pid);
+    if (process && process->id == id && !process->zombie) living.push_back(std::move(*process));
+  }
+  return living;
+}
+
 inline std::set<int> with_descendants(std::set<int> pids, const std::vector<Process>& processes) {
   for (size_t known = 0; pids.size() > known;) {
     known = pids.size();

@@ -27,6 +27,7 @@ struct Peer {
   uint64_t channel = 0;
   uint64_t other_end = 0;
   bool backlog = false;  // bytes wait in it for a reader that is still there
+  uint32_t queued = 0;   // a measure of those, which changes as they are read
 };
 
 // One answer for each port, in order. kGone is taken as proof that a process may be killed, so answer kUnknown when in

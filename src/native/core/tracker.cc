@@ -17,7 +17,7 @@ class Evidence {
       remember(member);
       if (before.sessions.count(member.sid) > 0) led_sessions_[member.id] = member.sid;
     }
-    starts_.insert(rules.root.start);
+    if (rules.root.pid != 0) starts_.insert(rules.root.start);
     for (const Sighting& sighting : snapshot) {
       const Process& process = sighting.process;
       if (process.id.start < rules.root.start) elder_sessions_.insert(process.sid);

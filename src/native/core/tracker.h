@@ -21,6 +21,7 @@ struct Sighting {
 };
 
 struct TrackerRules {
+  // Where the root is not known, its pid is 0, its start is a time that no member is older than, and its session is -1.
   ProcessId root;
   int root_session = 0;
   int owner_session = 0;
@@ -32,6 +33,8 @@ struct TrackerRules {
   bool spare_daemons = false;
   // The root's domain, if it may not be that of whoever tracks.
   uint64_t domain = 0;
+  // Whoever tracks may run elsewhere than the tree did, so its own orphans may go to another adopter.
+  bool is_tracked_from_outside = false;
 };
 
 struct Membership {

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "core/shutdown.h"
 #include "guard/guard.h"
 
 namespace contained {
@@ -10,10 +11,9 @@ namespace contained {
 // 0 where there is no SIGTERM.
 extern const int kTermGraceMs;
 
-class Family {
+// As Leftovers, it is the descendants. Filters count among those once they are released.
+class Family : public Leftovers {
  public:
-  virtual ~Family() = default;
-
   // For the guard's thread. False if there is nothing to watch.
   virtual bool wait_for_harness_to_go() = 0;
 
@@ -27,10 +27,11 @@ class Family {
   virtual bool release_filters() { return false; }
   virtual bool has_filters() const { return false; }
 
-  // Looks again, and says whether any is left. Filters count once they are released. The next two act on what it found.
-  virtual bool find_descendants() = 0;
-  virtual void terminate() {}
-  virtual void kill() = 0;
+  // Whether this process, or a descendant, has written files or passed output to a reader since the last call.
+  virtual bool is_server_finishing() { return false; }
+
+  // Has something stay behind for the daemons that were spared for being in use.
+  virtual void hand_over_daemons() {}
 };
 
 std::unique_ptr<Family> watch_family(const GuardOptions& options);

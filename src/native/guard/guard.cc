@@ -1,5 +1,6 @@
 #include "guard/guard.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
@@ -13,15 +14,14 @@ namespace contained {
 namespace {
 
 constexpr int kGiveUpMs = 2000;
-constexpr int kScanIntervalMs = 10;
+constexpr int kRetryMs = 10;
 constexpr int kWatchIntervalMs = 100;
+constexpr int kWorkIntervalMs = 250;
 // The least that filters get, since their input ends only with the server.
 constexpr int kFilterGraceMs = 2000;
 // For a server that has begun to exit, so that its own exit code stands.
 constexpr int kExitAllowanceMs = 1000;
 constexpr int kExitGraceOver = 1;
-
-void sleep_ms(int ms) { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); }
 
 bool answer_or(bool fallback, Family& family, bool (Family::*question)()) {
   attempt([&] { fallback = (family.*question)(); });
@@ -29,23 +29,37 @@ bool answer_or(bool fallback, Family& family, bool (Family::*question)()) {
 }
 
 struct Guard {
-  explicit Guard(const GuardOptions& options) : grace_ms(options.grace_ms), family(watch_family(options)) {}
+  explicit Guard(const GuardOptions& options)
+      : grace_ms(options.grace_ms), grace_given(options.grace_given), family(watch_family(options)) {}
 
   void serve(const std::function<void()>& notify) {
     bool gone = false;
-    while (!attempt([&] { gone = family->wait_for_harness_to_go(); })) sleep_ms(kScanIntervalMs);
+    while (!attempt([&] { gone = family->wait_for_harness_to_go(); })) sleep_ms(kRetryMs);
     if (!gone) return;
-    const int64_t due = grace_over_at = now_ms() + grace_ms;
+    grace_over_at = now_ms() + grace_ms;
     {
       const std::lock_guard<std::mutex> lock(mutex);
-      find_descendants();  // now, as their parents may not last the grace
+      attempt([&] { family->find(); });  // now, as their parents may not last the grace
     }
     notify();
-    sleep_ms(time_until(due, now_ms()));
+    wait_out_grace();
     while (tree_is_closing()) sleep_ms(kWatchIntervalMs);
     if (end_helpers()) end_filters();
     if (exiting) sleep_ms(kExitAllowanceMs);
     end_own_process(kExitGraceOver);
+  }
+
+  void wait_out_grace() {
+    Ladder grace(time_until(grace_over_at, now_ms()), 0);
+    grace.allow_extension(!grace_given, false).start(now_ms(), true);
+    while (!grace.climb(now_ms(), false)) {
+      if (grace.is_extensible()) {
+        const std::lock_guard<std::mutex> lock(mutex);
+        if (answer_or(false, *family, &Family::is_server_finishing)) grace.extend(now_ms());
+      }
+      sleep_ms(std::min(grace.time_left(now_ms()), kWorkIntervalMs));
+      grace.discount_pause(now_ms());
+    }
   }
 
   bool tree_is_closing() { return answer_or(false, *family, &Family::tree_is_closing); }
@@ -54,6 +68,7 @@ struct Guard {
   bool end_helpers() {
     const std::lock_guard<std::mutex> lock(mutex);
     climb(0);
+    attempt([&] { family->hand_over_daemons(); });
     return family->has_filters();
   }
 
@@ -64,22 +79,13 @@ struct Guard {
     if (answer_or(true, *family, &Family::release_filters)) climb(std::max(rest_of_grace, kFilterGraceMs));
   }
 
-  bool find_descendants() { return answer_or(true, *family, &Family::find_descendants); }
-
   void climb(int patience_ms) {
     Ladder ladder(patience_ms, kTermGraceMs, kGiveUpMs);
-    ladder.start(now_ms(), true);
-    while (ladder.rung() != Ladder::Rung::kGivenUp && find_descendants()) {
-      const bool climbed = ladder.climb(now_ms(), false);
-      attempt([&] {
-        if (climbed && ladder.rung() == Ladder::Rung::kTerm) family->terminate();
-        if (ladder.rung() >= Ladder::Rung::kKill) family->kill();
-      });
-      sleep_ms(kScanIntervalMs);
-    }
+    shut_down(*family, ladder.allow_extension(!grace_given && patience_ms > 0, !grace_given));
   }
 
   const int grace_ms;
+  const bool grace_given;
   const std::unique_ptr<Family> family;
   std::mutex mutex;
   std::atomic<int64_t> grace_over_at{0};

@@ -4,12 +4,16 @@
 #include <functional>
 #include <string>
 
+#include "core/daemon_policy.h"
+
 namespace contained {
 
 struct GuardOptions {
   int grace_ms = 0;
+  bool grace_given = false;
   std::string marker;  // a NAME=value pair that children started from now on inherit
-  bool spare_daemons = false;
+  DaemonPolicy daemons;
+  std::string keeper;                // the executable that watches spared daemons
   bool tree_spares_daemons = false;  // of the contained tree that this process is in, if any
 };
 

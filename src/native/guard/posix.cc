@@ -9,12 +9,16 @@
 #include <mutex>
 
 #include "core/lineage.h"
+#include "core/sockets.h"
+#include "core/sparing.h"
 #include "guard/family.h"
 #include "os/posix/drain.h"
 #include "os/posix/followed_tree.h"
 #include "os/posix/harness.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
+#include "os/posix/work.h"
+#include "protocol/client.h"
 
 namespace contained {
 namespace {
@@ -30,6 +34,10 @@ TrackerRules rules_for_own_descendants(std::optional<ProcessId> harness, bool sp
   return rules;
 }
 
+SparingRules sparing_rules_for_own_descendants(std::optional<ProcessId> harness, const DaemonPolicy& policy) {
+  return {policy, harness.value_or(ProcessId{}), own_process(), getsid(0), read_stdin_id(getpid())};
+}
+
 // The descriptor stays open, since other threads may still use its number.
 void end_output(const os::OpenStream& output) {
   if (output.stream.kind == os::Stream::Kind::kSocket) {
@@ -43,9 +51,11 @@ void end_output(const os::OpenStream& output) {
 class PosixFamily : public Family {
  public:
   explicit PosixFamily(const GuardOptions& options)
-      : tree_(rules_for_own_descendants(watch_harness(events_), options.spare_daemons), options.marker,
+      : options_(options),
+        harness_(watch_harness(events_)),
+        tree_(rules_for_own_descendants(harness_, options.daemons.mode == Daemons::kSpare), options.marker,
               os::stamp_own_process()),
-        tree_spares_daemons_(options.tree_spares_daemons) {
+        sparing_(sparing_rules_for_own_descendants(harness_, options.daemons)) {
     watch_harness(events_at_exit_);
   }
 
@@ -65,7 +75,7 @@ class PosixFamily : public Family {
 
   bool harness_has_gone() override { return harness_gone_ || !events_at_exit_.wait(0).empty(); }
 
-  bool tree_is_closing() override { return is_in_closing_tree(tree_spares_daemons_); }
+  bool tree_is_closing() override { return is_in_closing_tree(options_.tree_spares_daemons); }
 
   bool has_filters() const override { return !flow_.filters.empty(); }
 
@@ -77,14 +87,27 @@ class PosixFamily : public Family {
     return has_filters();
   }
 
-  bool find_descendants() override {
+  bool is_server_finishing() override {
+    std::vector<Process> all = sparing_.without_spared(scan());
+    if (const auto self = read_process(getpid())) all.push_back(*self);
+    return is_finishing(all);
+  }
+
+  void hand_over_daemons() override {
+    if (std::exchange(has_handed_over_, true)) return;
+    start_watcher(options_.keeper, {in_use_among(sparing_.spared()), sparing_.rules().owner, options_.daemons, {}});
+  }
+
+  bool find() override {
+    const std::vector<Process> found = judge(scan());
     // A tree that the server contained is closed by its own keeper, once the server has gone.
-    const std::vector<Process> found = scan();
     const std::vector<Process> own = without(find_inner_trees(found).pids, found);
     flow_ = released_ ? Flow() : drain_.look(own);
     descendants_ = without(flow_.filters, own);
     return !descendants_.empty();
   }
+
+  bool are_finishing() override { return is_finishing(descendants_); }
 
   void terminate() override {
     for (const Process& process : descendants_) ask_to_end(process.id);
@@ -95,6 +118,17 @@ class PosixFamily : public Family {
   }
 
  private:
+  // The server is judged with them, since its own connections do not keep a daemon in use.
+  std::vector<Process> judge(std::vector<Process> descendants) {
+    if (const auto self = read_process(getpid())) descendants.push_back(*self);
+    return without({getpid()}, sparing_.judge(std::move(descendants)));
+  }
+
+  bool is_finishing(const std::vector<Process>& processes) {
+    const Work work = probe_.look(processes).value_or(Work{});
+    return work.writes_files || work.is_read;
+  }
+
   // Returns when it is next due.
   int follow() {
     const std::lock_guard<std::mutex> lock(tree_mutex_);
@@ -107,16 +141,20 @@ class PosixFamily : public Family {
     return tree_.scan();
   }
 
+  const GuardOptions options_;
   Events events_;
   Events events_at_exit_;
+  const std::optional<ProcessId> harness_;
   std::atomic<bool> harness_gone_{false};
   std::mutex tree_mutex_;  // a server that exits can scan while the guard's thread still follows
   TrackedTree tree_;
   FollowedTree followed_{tree_, events_};
-  const bool tree_spares_daemons_;
+  Sparing sparing_;
+  WorkProbe probe_;
   Drain drain_;
   Flow flow_;
   bool released_ = false;
+  bool has_handed_over_ = false;
   std::vector<Process> descendants_;
 };
 

@@ -12,7 +12,7 @@ namespace {
 class WindowsFamily : public Family {
  public:
   explicit WindowsFamily(const GuardOptions& options)
-      : marker_(options.marker), spare_daemons_(options.spare_daemons) {}
+      : marker_(options.marker), spare_daemons_(options.daemons.mode == Daemons::kSpare) {}
 
   bool wait_for_harness_to_go() override {
     const std::vector<HANDLE> handles = watch_.handles();
@@ -22,7 +22,7 @@ class WindowsFamily : public Family {
 
   bool harness_has_gone() override { return watch_.harness_has_gone(); }
 
-  bool find_descendants() override {
+  bool find() override {
     // Nothing here tells a daemon from the rest. Node itself ends the children that it did not detach.
     if (spare_daemons_) return false;
     const std::vector<ProcessId> exited = descendants_.exited();

@@ -7,7 +7,7 @@ namespace contained {
 
 Bounds::Bounds(Request& request, const Containment& containment, Events& events) {
   if (auto run = find_container_run(request.file, request.argv, containment.limits)) {
-    if (!containment.spare_daemons) janitor_.emplace(*run, request, containment);
+    if (!containment.spares_daemons()) janitor_.emplace(*run, request, containment);
     request.argv = run->argv;
     terms_ = {containment.limits.any() ? "kernel" : "", 0, janitor_.has_value()};
     return;
@@ -31,8 +31,8 @@ std::string Bounds::clean_up(Graces graces, ExitStatus client) {
 LimitHit Bounds::look(Hold& hold, const std::optional<ExitStatus>& root) {
   if (janitor_ && root && janitor_->was_out_of_memory(*root)) return kMemoryLimit;
   LimitHit hit;
-  if (limiter_) attempt([&] { hit = limiter_->look(hold); });
-  if (!hit.empty()) limiter_.reset();
+  if (limiter_ && !has_hit_limit_) attempt([&] { hit = limiter_->look(hold); });
+  has_hit_limit_ = has_hit_limit_ || !hit.empty();
   return hit;
 }
 

@@ -19,10 +19,15 @@ class Bounds {
 
   // As Limiter's.
   void enter_root() const;
-  int timeout_ms() const { return limiter_ ? limiter_->timeout_ms() : kForever; }
+  int timeout_ms() const { return limiter_ && !has_hit_limit_ ? limiter_->timeout_ms() : kForever; }
 
   // Names a limit once, when it has been passed. `root` is its status, if it has just exited.
   LimitHit look(Hold& hold, const std::optional<ExitStatus>& root);
+
+  // Once the tree has closed, for the processes that it spared.
+  void lift_limits() const {
+    if (limiter_) limiter_->lift();
+  }
 
   // Until clean_up(), which is as Janitor's.
   bool has_container() const { return janitor_.has_value(); }
@@ -32,6 +37,7 @@ class Bounds {
   Terms terms_;
   std::optional<Janitor> janitor_;
   std::unique_ptr<Limiter> limiter_;
+  bool has_hit_limit_ = false;
 };
 
 }  // namespace contained

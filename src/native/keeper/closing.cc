@@ -19,6 +19,11 @@ constexpr int kClosingIntervalMs = 20;
 constexpr int kLongWaitMs = 1000;
 constexpr int kLongWaitIntervalMs = 100;
 constexpr int kGivenUpIntervalMs = 1000;
+// So that the ladder can tell a pause from a wait.
+constexpr int kLongestWaitMs = 1000;
+// Most trees have gone before the first look at whether they are working, and so pay nothing for it.
+constexpr int kWorkIntervalMs = 250;
+constexpr int kWorkIntervalAfterKillMs = 40;
 
 }  // namespace
 
@@ -26,11 +31,18 @@ void Closing::start(bool asked) {
   asked_ = asked_ || asked;
   if (ladder_.rung() != Rung::kOpen) return;
   ladder_.start(now_ms(), asked);
+  next_work_look_at_ = now_ms() + kWorkIntervalMs;
   show_closing();
   hold_.on_closing();
 }
 
 void Closing::ask() { start(true); }
+
+void Closing::on_wrapper_killed() {
+  ask();
+  wrapper_killed_ = true;
+  next_work_look_at_ = 0;
+}
 
 void Closing::hurry() {
   ask();
@@ -62,19 +74,43 @@ void Closing::step_client() {
   const bool kills = ladder_.rung() >= Rung::kKill;
   if (kills ? now_ms() < next_kill_at_ : ladder_.rung() != Rung::kTerm || terminated_) return;
   hold_.signal(kills ? SIGKILL : SIGTERM, [&](const std::vector<Process>& members) {
-    std::set<int> spared;
+    std::set<int> exempt;
     for (const auto& member : members) {
       const bool is_client = member.id.pid == client_pid_ || member.pgid == client_pid_;
-      if (!is_client || (!kills && hold_.was_signalled(member.id.pid))) spared.insert(member.id.pid);
+      if (!is_client || (!kills && hold_.ended().has(member.id.pid))) exempt.insert(member.id.pid);
     }
-    return spared;
+    return exempt;
   });
-  hold_.note_signalled(client_pid_);
+  hold_.ended().add(client_pid_);
   terminated_ = true;
   next_kill_at_ = kills ? now_ms() + kClosingIntervalMs : 0;
 }
 
+// Until somebody asks for the end, it is filters that hold up the stdin grace: see shelter().
+bool Closing::needs_work_looks() const {
+  if (ladder_.rung() == Rung::kStdin) return asked_ && (wrapper_killed_ || ladder_.is_extensible());
+  return ladder_.is_extensible();
+}
+
+void Closing::look_at_work() {
+  if (!probe_ || !needs_work_looks() || now_ms() < next_work_look_at_) return;
+  const bool is_stdin_grace = ladder_.rung() == Rung::kStdin;
+  next_work_look_at_ = now_ms() + (is_stdin_grace && wrapper_killed_ ? kWorkIntervalAfterKillMs : kWorkIntervalMs);
+  const std::optional<Work> work = probe_->look(hold_.members());
+  if (!work) return;
+  if (!is_stdin_grace) {
+    if (work->is_read || work->writes_files) ladder_.extend(now_ms());
+  } else if (wrapper_killed_) {
+    // A container works where we cannot see it.
+    hurried_ = hurried_ || (!work->is_busy && client_pid_ == 0);
+  } else if (work->is_read) {
+    ladder_.extend(now_ms());
+  }
+}
+
 void Closing::step() {
+  ladder_.discount_pause(now_ms());
+  look_at_work();
   if (client_pid_ != 0 && !has_given_up()) return step_client();
   const bool served = ladder_.rung() == Rung::kStdin && (hurried_ || is_stdin_served());
   ladder_.climb(now_ms(), served);
@@ -90,7 +126,7 @@ void Closing::step() {
 bool Closing::is_stdin_served() {
   if (!root_exited_at_ || (asked_ && ladder_.time_left(now_ms()) == 0)) return false;
   const int64_t since_exit_ms = now_ms() - *root_exited_at_;
-  const std::vector<Process> members = hold_.members();
+  const std::vector<Process> members = hold_.spare();
   // With no member in sight, the last one has just died or left, and the next step finds the tree empty.
   if (members.empty()) return false;
   const Flow flow = drain_ ? drain_->look(members) : Flow{};
@@ -121,8 +157,9 @@ void Closing::shelter(const Flow& flow, const std::vector<Process>& members) {
   if (!awaits_others) return;
   if (ladder.climb(now_ms(), false) && ladder.rung() == Rung::kTerm) terminate(flow.filters);
   if (ladder.rung() != Rung::kKill) return;
+  hold_.ended().describe(ids_of(others));
   for (const Process& other : others) {
-    if (signal_process(other.id, SIGKILL) == Delivery::kSent) hold_.note_signalled(other.id.pid);
+    if (signal_process(other.id, SIGKILL) == Delivery::kSent) hold_.ended().add(other.id.pid);
   }
 }
 
@@ -133,7 +170,7 @@ void Closing::terminate(const std::set<int>& filters) {
     inner_keepers_ = std::move(inner.keepers);
     inner.pids.insert(filters.begin(), filters.end());
     for (const Process& member : members) {
-      if (hold_.was_signalled(member.id.pid)) inner.pids.insert(member.id.pid);
+      if (hold_.ended().has(member.id.pid)) inner.pids.insert(member.id.pid);
     }
     return inner.pids;
   });
@@ -157,7 +194,9 @@ int Closing::timeout_ms() const {
   int limit = ladder_.time_left(now);
   if (ladder_.rung() >= Rung::kKill) return sooner(limit, time_until(next_kill_at_, now));
   if (ladder_.rung() == Rung::kTerm && !inner_keepers_.empty()) limit = sooner(limit, time_until(next_hurry_at_, now));
-  if (ladder_.rung() == Rung::kOpen || !root_exited_at_) return limit;
+  if (ladder_.rung() == Rung::kOpen) return limit;
+  limit = sooner(limit, needs_work_looks() ? time_until(next_work_look_at_, now) : kLongestWaitMs);
+  if (!root_exited_at_) return limit;
   return sooner(limit, ladder_.duration(now) < kLongWaitMs ? kClosingIntervalMs : kLongWaitIntervalMs);
 }
 

@@ -9,6 +9,7 @@
 #include "core/ladder.h"
 #include "keeper/hold.h"
 #include "os/posix/drain.h"
+#include "os/posix/work.h"
 
 namespace contained {
 
@@ -17,10 +18,15 @@ class Closing {
   Closing(const Containment& containment, Hold& hold)
       : hold_(hold),
         keep_after_root_(containment.keep_after_root),
-        ladder_(containment.stdin_grace_ms, containment.term_grace_ms) {}
+        ladder_(containment.stdin_grace_ms, containment.term_grace_ms) {
+    ladder_.allow_extension(!containment.stdin_grace_given, !containment.term_grace_given);
+  }
 
-  // Takes our stdin for the tree's, so call it before closing that.
-  void note_stdin() { drain_.emplace(); }
+  // Takes our stdio for the tree's, so call it before closing that.
+  void note_stdio() {
+    drain_.emplace();
+    probe_.emplace();
+  }
 
   // Between these two, only a container's client is signalled. Rootless Podman's own processes are members, and it
   // cannot record the end of a container whose monitor was killed.
@@ -29,6 +35,8 @@ class Closing {
 
   // Someone wants the end, or the owner has gone.
   void ask();
+  // Whoever killed the wrapper wants the server gone, so the stdin grace ends as soon as the tree is not working.
+  void on_wrapper_killed();
   void hurry();
   void skip_graces();
   void on_root_exit();
@@ -47,6 +55,8 @@ class Closing {
 
  private:
   void start(bool asked);
+  bool needs_work_looks() const;
+  void look_at_work();
   bool is_stdin_served();
   bool is_settling(const std::vector<Process>& members, int64_t since_exit_ms);
   void shelter(const Flow& flow, const std::vector<Process>& members);
@@ -61,14 +71,17 @@ class Closing {
   // While filters hold the ladder up, the other members climb this copy of it.
   std::optional<Ladder> others_;
   std::optional<Drain> drain_;
+  std::optional<WorkProbe> probe_;
   std::vector<ProcessId> inner_keepers_;
   std::set<ProcessId> early_members_;  // seen just after the root's exit
   std::optional<int64_t> root_exited_at_;
   int64_t next_hurry_at_ = 0;
   int64_t next_kill_at_ = 0;
+  int64_t next_work_look_at_ = 0;
   int client_pid_ = 0;
   bool asked_ = false;
   bool hurried_ = false;
+  bool wrapper_killed_ = false;
   bool terminated_ = false;
 };
 

@@ -6,11 +6,13 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
 #include "core/containment.h"
+#include "core/ended.h"
 #include "core/process.h"
+#include "core/sparing.h"
+#include "os/posix/backstop.h"
 #include "os/posix/events.h"
 #include "protocol/message.h"
 
@@ -28,7 +30,10 @@ class Hold {
   virtual void bind_root() {}
 
   // The root has exec'd, and is our unreaped child.
-  virtual void adopt(ProcessId root) = 0;
+  void adopt(const SparingRules& rules) {
+    sparing_ = Sparing(rules);
+    on_adopted(rules.root);
+  }
 
   // Takes in what has happened since the last call. Gives the root's status once; until then its pid is safe to signal.
   virtual std::optional<ExitStatus> update() = 0;
@@ -36,7 +41,11 @@ class Hold {
   // How often update() is needed without any event, while the tree is open.
   virtual int idle_interval_ms() const { return kForever; }
 
+  // A process that has been spared is no member any more.
   virtual std::vector<Process> members() = 0;
+
+  // Spares what is the user's, and returns the members that are left. Every signal to the tree does this first.
+  std::vector<Process> spare() { return judge(members()); }
 
   // Asked after the root has exited, and straight after update().
   virtual bool empty() = 0;
@@ -51,19 +60,31 @@ class Hold {
 
   // To each member but for the pids that `exempt` picks. SIGTERM is followed by SIGCONT, and counts as the ladder's.
   using Exempt = std::function<std::set<int>(const std::vector<Process>& members)>;
-  virtual void signal(int number, const Exempt& exempt) = 0;
+  void signal(int number, const Exempt& exempt);
 
   // SIGKILL to every member that can be found now. It is repeated until the tree is empty.
-  virtual void kill() = 0;
+  void kill();
 
-  size_t signalled_count() const { return signalled_.size(); }
+  Ended& ended() { return ended_; }
+  const Sparing& sparing() const { return sparing_; }
+  const Backstop& backstop() const { return backstop_; }
 
-  // True the first time.
-  bool note_signalled(int pid) { return signalled_.insert(pid).second; }
-  bool was_signalled(int pid) const { return signalled_.count(pid) > 0; }
+ protected:
+  virtual void on_adopted(ProcessId root) = 0;
+
+  // Lists the members, and then signals those whose pids `choose` returns.
+  using Choose = std::function<std::set<int>(const std::vector<Process>& members)>;
+  virtual void send(int number, const Choose& choose) = 0;
+
+  virtual void kill_pass(bool is_first) = 0;
+
+  Sparing sparing_;
+  Ended ended_;
+  Backstop backstop_;
+  bool has_killed_ = false;
 
  private:
-  std::unordered_set<int> signalled_;
+  std::vector<Process> judge(const std::vector<Process>& found);
 };
 
 // The strongest hold that this OS has for these options. It is made before the root is forked.

@@ -14,8 +14,10 @@
 #include "keeper/root.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
+#include "os/posix/sparing_rules.h"
 #include "os/posix/sweep.h"
 #include "os/posix/tracked_tree.h"
+#include "protocol/client.h"
 #include "protocol/lifeline.h"
 
 namespace contained {
@@ -33,16 +35,18 @@ class Keeper {
  public:
   Keeper(Lifeline& lifeline, Request& request, const Containment& containment)
       : lifeline_(lifeline),
+        containment_(containment),
         bounds_(request, containment, events_),
         hold_(create_hold(containment, request.marker, events_)),
         closing_(containment, *hold_) {}
 
-  void start(const Request& request, const Containment& containment) {
+  void start(const Request& request) {
+    const int owner_session = getsid(0);
     events_.watch_signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP, kHurrySignal});
     events_.watch_readable(lifeline_.fd());
-    spawn_root(request, containment, bounds_, *hold_, root_);
-    hold_->adopt(root_);
-    closing_.note_stdin();
+    spawn_root(request, containment_, bounds_, *hold_, root_);
+    hold_->adopt(sparing_rules_for(containment_, request.marker, STDIN_FILENO, root_, owner_session));
+    closing_.note_stdio();
     if (bounds_.has_container()) closing_.defer_to_engine(root_.pid);
     // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
     events_.watch_exit(request.owner, false);
@@ -51,7 +55,10 @@ class Keeper {
   // After start() has failed, at whatever point.
   void abandon() {
     if (root_.pid == 0) return;
-    hold_->adopt(root_);
+    SparingRules spares_nothing;
+    spares_nothing.policy.mode = Daemons::kKill;
+    spares_nothing.root = root_;
+    hold_->adopt(spares_nothing);
     closing_.skip_graces();
     run();
   }
@@ -59,10 +66,14 @@ class Keeper {
   void report_started() {
     Message message = with_processes({"started"}, {root_});
     append_terms(message, bounds_.terms());
-    lifeline_.send(message);
+    const bool may_spare = containment_.daemons.mode == Daemons::kAuto;
+    may_spare ? lifeline_.send(message, hold_->backstop().ends()) : lifeline_.send(message);
   }
 
   void run() {
+    // Read now, since the path is lost if an upgrade replaces the file.
+    std::string executable;
+    attempt([&] { executable = os::own_executable(); });
     for (bool empty = false;;) {
       bool done = attempt([&] { empty = update(); });
       if (empty) break;
@@ -71,6 +82,7 @@ class Keeper {
       if (!done) usleep(kRetryMs * 1000);
       if (!attempt([&] { wait(done ? timeout() : 0); })) wait_without_events();
     }
+    attempt([&] { hand_over_daemons(executable); });
     if (!reported_) report_closed({});
     while (lifeline_.has_unsent() && !owner_gone_) wait(kRetryMs);
   }
@@ -107,6 +119,16 @@ class Keeper {
     if (!survivors.empty()) report_closed(survivors);
   }
 
+  void hand_over_daemons(const std::string& executable) {
+    const std::vector<Spared>& spared = hold_->sparing().spared();
+    if (spared.empty()) return;
+    bounds_.lift_limits();
+    // A closing tree around this one inherits them, and decides for itself.
+    if (is_in_closing_tree(false)) return;
+    start_watcher(executable, {in_use_among(spared), hold_->sparing().rules().owner, containment_.daemons,
+                               containment_.given_term_grace_ms()});
+  }
+
   bool can_leave_survivors() const {
     return reported_ && !hold_->is_needed_by_survivors() && (owner_gone_ || closing_.root_has_exited());
   }
@@ -135,8 +157,8 @@ class Keeper {
   }
 
   void on_owner_gone() {
-    owner_gone_ = true;
-    closing_.ask();
+    if (std::exchange(owner_gone_, true)) return;
+    containment_.owner_is_wrapper ? closing_.on_wrapper_killed() : closing_.ask();
   }
 
   void read_lifeline() {
@@ -152,6 +174,7 @@ class Keeper {
   void obey(const Message& message) {
     const std::string& name = message.front();
     if (name == "close") closing_.ask();
+    if (name == "wrapper-killed") closing_.on_wrapper_killed();
     if (name == "abandon") closing_.skip_graces();
     if (name == "members") lifeline_.send(with_processes({"members"}, ids_of(hold_->members())));
     if (name == "signal-tree") signal_tree(int_field(message, 1));
@@ -159,7 +182,8 @@ class Keeper {
     if (name == "signal") ::kill(root_.pid, int_field(message, 1));
     // No group but one that the root has led can have its id.
     if (name == "signal-group") ::killpg(root_.pid, int_field(message, 1));
-    if (name == "terminate" && hold_->note_signalled(root_.pid)) {
+    if (name == "terminate" && hold_->ended().add(root_.pid)) {
+      attempt([&] { hold_->ended().describe({root_}); });
       ::kill(root_.pid, SIGTERM);
       ::kill(root_.pid, SIGCONT);
     }
@@ -170,15 +194,31 @@ class Keeper {
     number == SIGKILL ? closing_.skip_graces() : hold_->signal(number, find_go_betweens);
   }
 
+  void name_processes() {
+    Message ended{"ended"};
+    for (const auto& [pid, command] : hold_->ended().described()) {
+      ended.insert(ended.end(), {std::to_string(pid), command});
+    }
+    Message spared{"spared"};
+    for (const Spared& one : hold_->sparing().spared()) {
+      append_process(spared, one.process.id);
+      spared.emplace_back(name_of(one.reason));
+    }
+    if (ended.size() > 1) lifeline_.send(ended);
+    if (spared.size() > 1) lifeline_.send(spared);
+  }
+
   void report_closed(const std::vector<Process>& survivors) {
     end_container({0, SIGKILL});  // if its client is among the survivors
-    lifeline_.send(with_processes({"closed", closing_.ended_by(), std::to_string(hold_->signalled_count()),
-                                   std::to_string(closing_.duration_ms())},
-                                  ids_of(survivors)));
+    attempt([&] { name_processes(); });
+    lifeline_.send(with_processes(
+        {"closed", closing_.ended_by(), std::to_string(hold_->ended().count()), std::to_string(closing_.duration_ms())},
+        ids_of(survivors)));
     reported_ = true;
   }
 
   Lifeline& lifeline_;
+  const Containment containment_;
   Events events_;
   Bounds bounds_;
   const std::unique_ptr<Hold> hold_;
@@ -199,8 +239,13 @@ std::vector<Descriptor> take_descriptors_below(int limit) {
 // An owner from before version 3 has no sweep of its own.
 void sweep_for_owner(int lifeline, const Request& request, const Containment& containment) {
   send_all(lifeline, encode(with_processes({"started"}, {ProcessId{}})));
-  const SweepReport report = sweep({rules_for(containment, request.lost_root, getsid(0)), request.marker});
-  const Message closed{"closed", "kill", std::to_string(report.terminated), std::to_string(report.duration_ms)};
+  LostTree lost;
+  lost.rules = rules_for(containment, request.lost_root, getsid(0));
+  lost.marker = request.marker;
+  lost.sparing.policy = containment.daemons;
+  ShutdownReport report = sweep(lost);
+  report.survivors.insert(report.survivors.end(), report.doubtful.begin(), report.doubtful.end());
+  const Message closed{"closed", "kill", std::to_string(report.ended.count()), std::to_string(report.duration_ms)};
   send_all(lifeline, encode(with_processes(closed, report.survivors)));
 }
 
@@ -220,11 +265,11 @@ int run_keeper(int lifeline_fd, int version) {
     const auto message = read_message(lifeline_fd);
     if (!message) throw SystemError("read", EPIPE);
     Request request = to_request(*message);
-    const Containment containment = parse_containment(request.flags);
+    const Containment containment = parse_containment(request.flags, request.env);
     if (request.task == Request::Task::kSweep) {
       sweep_for_owner(lifeline_fd, request, containment);
     } else {
-      keeper.emplace(lifeline.emplace(lifeline_fd), request, containment).start(request, containment);
+      keeper.emplace(lifeline.emplace(lifeline_fd), request, containment).start(request);
     }
   });
   if (!keeper || !lifeline) return running ? 0 : 1;

@@ -28,7 +28,8 @@ class Sampler : public Limiter {
     due_at_ = now_ms() + kSampleIntervalMs;
     // By the clock, a busy machine would make the pauses long just when a tree runs away.
     const std::clock_t began = std::clock();
-    const LimitHit hit = judge(hold.members());
+    // What is the user's does not count. It takes more reading to tell, so that waits until a limit seems to be passed.
+    const LimitHit hit = judge(hold.members()).empty() ? LimitHit() : judge(hold.spare());
     const int64_t work_ms = static_cast<int64_t>(std::clock() - began) * 1000 / CLOCKS_PER_SEC;
     due_at_ = std::max(due_at_, now_ms() + (kRestPerWork * work_ms));
     return hit;
@@ -64,9 +65,9 @@ std::unique_ptr<Limiter> create_limiter(const Containment& containment, Events& 
   if (!limits.any()) return nullptr;
   try {
     // A daemon cannot leave a cgroup, and would be killed with it.
-    if (containment.spare_daemons) throw SystemError("a cgroup that spares daemons", ENOTSUP);
+    if (containment.spares_daemons()) throw SystemError("a cgroup that spares daemons", ENOTSUP);
     if (containment.tracker_only) throw SystemError("a cgroup under the tracker", ENOTSUP);
-    return create_kernel_limiter(limits, events);
+    return create_kernel_limiter(containment, events);
   } catch (const SystemError& failure) {
     if (limits.cpu_percent > 0) throw SystemError(failure.call(), failure.code(), Phase::kLimits);
     return std::make_unique<Sampler>(limits);

@@ -28,6 +28,9 @@ class Limiter {
   // Called whenever the keeper wakes, until it has named a limit.
   virtual LimitHit look(Hold& hold) = 0;
 
+  // Once the tree has closed, for the processes that it spared.
+  virtual void lift() {}
+
   // Until look() is due without any event, or kForever.
   virtual int timeout_ms() const { return kForever; }
 };
@@ -37,6 +40,6 @@ class Limiter {
 std::unique_ptr<Limiter> create_limiter(const Containment& containment, Events& events);
 
 // Each OS implements this one. Throws SystemError where the kernel cannot do it.
-std::unique_ptr<Limiter> create_kernel_limiter(const Limits& limits, Events& events);
+std::unique_ptr<Limiter> create_kernel_limiter(const Containment& containment, Events& events);
 
 }  // namespace contained

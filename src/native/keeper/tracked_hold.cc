@@ -34,12 +34,6 @@ class TrackedHold : public Hold {
     if (!read_process(getppid())) throw SystemError("reading another process", EPERM);
   }
 
-  void adopt(ProcessId root) override {
-    rules_ = rules_for(containment_, root, owner_session_);
-    rules_.root_is_pinned = root_running_ = true;
-    tree_ = TrackedTree(rules_, marker_);
-  }
-
   std::optional<ExitStatus> update() override {
     // Asked before the scan, so that the scan sees all that the root left behind.
     const auto status = peek_at_root();
@@ -53,10 +47,10 @@ class TrackedHold : public Hold {
     return followed_.is_behind() || root_exiting ? FollowedTree::kCatchUpMs : kForever;
   }
 
-  std::vector<Process> members() override { return followed_.scan(); }
+  std::vector<Process> members() override { return sparing_.without_spared(followed_.scan()); }
 
   // One scan can miss a child that was forked, by a parent that then exited, while the table was being read.
-  bool empty() override { return followed_.members().empty() && members().empty() && !followed_.is_out_of_sight(); }
+  bool empty() override { return last_members().empty() && members().empty() && !followed_.is_out_of_sight(); }
 
   std::vector<Process> survivors() override {
     std::vector<Process> left = members();
@@ -69,29 +63,37 @@ class TrackedHold : public Hold {
 
   bool is_needed_by_survivors() const override { return false; }
 
-  void signal(int number, const Exempt& exempt) override {
+ private:
+  void on_adopted(ProcessId root) override {
+    rules_ = rules_for(containment_, root, owner_session_);
+    rules_.root_is_pinned = root_running_ = true;
+    tree_ = TrackedTree(rules_, marker_);
+  }
+
+  void send(int number, const Choose& choose) override {
     const std::vector<Process> found = members();
-    for (const Process& member : without(exempt(found), found)) {
+    for (const Process& member : only(choose(found), found)) {
       if (number != SIGTERM) {
         signal_process(member.id, number);
-      } else if (ask_to_end(member.id)) {
-        note_signalled(member.id.pid);
+      } else if (ask_to_end(member.id) == Delivery::kSent) {
+        ended_.add(member.id.pid);
       }
     }
   }
 
-  void kill() override {
+  void kill_pass(bool /*is_first*/) override {
     // First what needs no descriptor, in case we have run out.
     if (root_running_) ::kill(rules_.root.pid, SIGKILL);
     kill_root_group();
-    for (const Process& member : followed_.members()) {
-      if (signal_process(member.id, SIGKILL) != Delivery::kDenied) note_signalled(member.id.pid);
+    for (const Process& member : last_members()) {
+      if (signal_process(member.id, SIGKILL) != Delivery::kDenied) ended_.add(member.id.pid);
     }
   }
 
- private:
+  std::vector<Process> last_members() { return sparing_.without_spared(followed_.members()); }
+
   void kill_root_group() const {
-    if (rules_.session_is_own) killpg(rules_.root.pid, SIGKILL);
+    if (rules_.session_is_own && !sparing_.covers_group(rules_.root.pid)) killpg(rules_.root.pid, SIGKILL);
   }
 
   std::optional<ExitStatus> peek_at_root() const {

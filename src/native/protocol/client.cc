@@ -8,11 +8,13 @@
 
 #include <csignal>
 
+#include "core/attempt.h"
 #include "core/fields.h"
 #include "core/marker.h"
 #include "core/version.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
+#include "os/posix/sparing_rules.h"
 #include "os/posix/tracked_tree.h"
 #include "protocol/lifeline.h"
 
@@ -91,20 +93,25 @@ int spawn_keeper(const std::string& executable, std::vector<int> descriptors, De
 }
 
 // Nothing if the keeper died without a word.
-std::optional<Message> exchange(int lifeline, const Request& request) {
+std::optional<Message> exchange(int lifeline, const Request& request, Backstop& backstop) {
   const std::string encoded = encode(to_message(request));
   if (encoded.size() > kMaxMessageBytes) throw SystemError("execve", E2BIG, Phase::kCommand);
   // A keeper that fails early stops reading, but still says why.
   send_all(lifeline, encoded);
+  backstop = Backstop(os::peek_descriptors(lifeline));
   auto reply = read_message(lifeline);
   if (reply && reply->front() == "failed") throw_failure(*reply);
   return reply;
 }
 
-LostTree lost_tree(const Request& request, ProcessId root, uint64_t domain) {
-  LostTree lost{rules_for(parse_containment(request.flags), root, getsid(0)), request.marker};
-  if (domain != 0) lost.marker = with_domain(lost.marker, domain);
-  lost.rules.domain = domain;
+LostKeeper lost_keeper(const std::string& executable, const Request& request, int root_stdin, ProcessId root,
+                       uint64_t domain) {
+  const Containment containment = parse_containment(request.flags, request.env);
+  LostKeeper lost{{}, executable, containment.given_term_grace_ms()};
+  lost.tree.rules = rules_for(containment, root, getsid(0));
+  lost.tree.rules.domain = domain;
+  lost.tree.marker = domain == 0 ? request.marker : with_domain(request.marker, domain);
+  lost.tree.sparing = sparing_rules_for(containment, request.marker, root_stdin, root, getsid(0));
   return lost;
 }
 
@@ -114,26 +121,49 @@ StartedKeeper start_keeper(const std::string& executable, const std::vector<int>
                            const std::function<Request()>& make_request) {
   SocketPair lifeline = create_socket_pair();
   const int pid = spawn_keeper(executable, descriptors, std::move(lifeline.theirs));
-  std::optional<LostTree> unnamed;
+  std::optional<LostKeeper> unnamed;
   try {
     const Request request = make_request();
-    if (const auto started = exchange(lifeline.ours.get(), request)) {
+    const auto backstop = std::make_shared<Backstop>();
+    if (const auto started = exchange(lifeline.ours.get(), request, *backstop)) {
       const ProcessId root = process_field(*started, 1);
       const Terms terms = terms_field(*started, 3);
-      LostTree if_lost = lost_tree(request, root, terms.domain);
+      LostKeeper if_lost = lost_keeper(executable, request, descriptors.front(), root, terms.domain);
+      if_lost.tree.backstop = backstop;
       return {pid, std::move(lifeline.ours), root, terms, std::move(if_lost)};
     }
     // It may have started a root that it never named. No member is older than the keeper, which stands in for it.
-    if (const auto dead_keeper = read_process(pid)) unnamed = lost_tree(request, dead_keeper->id, 0);
+    if (const auto dead = read_process(pid))
+      unnamed = lost_keeper(executable, request, descriptors.front(), dead->id, 0);
     throw SystemError("keeper", EPIPE, Phase::kKeeper);
   } catch (...) {
     // If the root did start, its keeper must be rid of it now rather than after the graces.
     tell_keeper(lifeline.ours.get(), {"abandon"});
     shutdown(lifeline.ours.get(), SHUT_RDWR);
     reap_keeper(pid);
-    if (unnamed) sweep(*unnamed);
+    if (unnamed) sweep_for(*unnamed);
     throw;
   }
+}
+
+ShutdownReport sweep_for(const LostKeeper& lost) {
+  ShutdownReport report = sweep(lost.tree);
+  report.survivors.insert(report.survivors.end(), report.doubtful.begin(), report.doubtful.end());
+  const SparingRules& rules = lost.tree.sparing;
+  const WatchOrder order{in_use_among(report.spared), rules.owner, rules.policy, lost.term_grace_ms};
+  // The package may have been deleted. `reap` can still end those daemons.
+  attempt([&] { start_watcher(lost.executable, order); });
+  return report;
+}
+
+void start_watcher(const std::string& executable, const WatchOrder& order) {
+  if (order.daemons.empty()) return;
+  std::vector<std::string> argv = to_words(order);
+  argv.insert(argv.begin(), {kKeeperName, std::string(kRoleWatching)});
+  SpawnPlan plan;
+  plan.pass(no_stdio());
+  // It forks, and its first process exits at once.
+  reap_keeper(plan.spawn(executable, argv));
 }
 
 void tell_keeper(int lifeline, const Message& message) {

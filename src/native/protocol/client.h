@@ -1,4 +1,4 @@
-// Starting a keeper, for the addon and the wrapper.
+// Starting a keeper or a watcher, for the addon and the wrapper.
 #pragma once
 
 #include <functional>
@@ -8,6 +8,7 @@
 #include "os/posix/descriptor.h"
 #include "os/posix/sweep.h"
 #include "protocol/message.h"
+#include "protocol/watch_order.h"
 
 namespace contained {
 
@@ -16,18 +17,32 @@ inline constexpr int kNoDescriptor = -1;
 
 inline std::vector<int> no_stdio() { return {kNoDescriptor, kNoDescriptor, kNoDescriptor}; }
 
+// What an owner needs in order to finish a keeper's work.
+struct LostKeeper {
+  LostTree tree;
+  std::string executable;
+  std::optional<int> term_grace_ms;
+};
+
 struct StartedKeeper {
   int pid = 0;  // a child of the caller, who must reap it
   Descriptor lifeline;
   ProcessId root;
   Terms terms;
-  LostTree if_lost;  // to be swept, if the lifeline ends without `closed`
+  LostKeeper if_lost;  // to be swept, if the lifeline ends without `closed`
 };
 
 // Returns once the root has exec'd. The root gets `descriptors[n]` as its descriptor n, and no others.
 // `make_request` is called while the keeper loads. If anything throws, nothing is left running or open.
 StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors,
                            const std::function<Request()>& make_request);
+
+// For a tree whose keeper was killed. Sweeps it, and starts a watcher for the daemons that are in use. The report's
+// survivors include what is doubtful.
+ShutdownReport sweep_for(const LostKeeper& lost);
+
+// Does nothing for an order without daemons. Throws SystemError.
+void start_watcher(const std::string& executable, const WatchOrder& order);
 
 // Sends a short message without blocking. It is lost only on a keeper that has gone or has long stopped reading.
 void tell_keeper(int lifeline, const Message& message);

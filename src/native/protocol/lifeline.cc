@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/fields.h"
@@ -44,6 +45,12 @@ Lifeline::Lifeline(int socket) : socket_(socket) { set_blocking(socket_, false);
 
 void Lifeline::send(const Message& message) {
   unsent_ += encode(message);
+  flush();
+}
+
+void Lifeline::send(const Message& first, const std::vector<Descriptor>& descriptors) {
+  unsent_ = encode(first);
+  if (!descriptors.empty()) unsent_.erase(0, std::max<ssize_t>(send_with_descriptors(fd(), unsent_, descriptors), 0));
   flush();
 }
 

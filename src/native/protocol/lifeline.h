@@ -30,6 +30,8 @@ class Lifeline {
   bool has_unsent() const { return !unsent_.empty(); }
 
   void send(const Message& message);
+  // The first message can carry copies of descriptors. If they cannot be sent, the message goes without them.
+  void send(const Message& first, const std::vector<Descriptor>& descriptors);
   void flush();
 
   // What has come so far. Nothing once the owner has gone.

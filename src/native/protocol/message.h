@@ -1,5 +1,6 @@
 // What passes over the lifeline. A message is a 32-bit little-endian size, then that many bytes of NUL-terminated
 // fields. The owner's version is on the keeper's command line, and `failed` keeps its form in every version.
+// `started` may carry the two ends of the backstop: see os/posix/backstop.h.
 //
 //   to the keeper                      from the keeper
 //   a Request, first and once          started <pid> <start> <Terms>  |  failed <call> <errno> <phase>
@@ -8,8 +9,11 @@
 //   signal-tree <number>: to every member
 //   terminate: SIGTERM, unless the root has had it
 //   abandon: skip the graces
+//   wrapper-killed: from a relay
 //                                      limit <name>: before the exit that it causes
 //                                      cleanup-failed <text>: of a container, before `closed`
+//                                      ended {<pid> <command>}: before `closed`, if there are any
+//                                      spared {<pid> <start> <reason>}: likewise
 //   members                            members {<pid> <start>}
 //   close, or the end of the lifeline  closed <ended by> <terminated> <ms> {<pid> <start>}   (the survivors)
 #pragma once

@@ -52,13 +52,14 @@ Request make_request(const WrapperArguments& arguments, std::optional<ProcessId>
   Request request;
   request.owner = own_process();
   request.flags = arguments.flags;
-  request.marker =
-      create_marker(harness.value_or(request.owner), arguments.containment.spare_daemons, arguments.containment.label);
+  request.flags.emplace_back(kOwnerIsWrapperFlag);
   request.file = arguments.command.front();
   request.argv = arguments.argv();
   for (char** pair = environ; *pair != nullptr; ++pair) {
     if (!starts_with(*pair, kMarkerPrefix)) request.env.emplace_back(*pair);
   }
+  const Containment containment = parse_containment(request.flags, request.env);
+  request.marker = create_marker(harness.value_or(request.owner), containment.daemons, containment.label);
   return request;
 }
 
@@ -166,7 +167,7 @@ int run_front(const WrapperArguments& arguments) {
   Ending ending;
   follow_keeper(events, keeper, ignores_terminal, ending);
   if (!ending.reported) {
-    ending.survivors = sweep(keeper.if_lost).survivors;
+    ending.survivors = sweep_for(keeper.if_lost).survivors;
     complain("the keeper was killed; what was proven to be in its tree has been ended");
   }
   name_survivors(ending);

@@ -1,4 +1,5 @@
-// One executable with two roles: `keep` is the keeper, and `run` is the wrapper that stands in front of one.
+// One executable with three roles: `keep` is the keeper, `run` is the wrapper that stands in front of one, and `watch`
+// is the watcher of spared daemons.
 #include <unistd.h>
 
 #include <cstdio>
@@ -8,6 +9,7 @@
 #include "core/number.h"
 #include "core/system_error.h"
 #include "keeper/keeper.h"
+#include "keeper/watcher.h"
 #include "os/posix/nesting.h"
 #include "wrapper/front.h"
 
@@ -17,6 +19,10 @@ int main(int argc, char** argv) {
     const std::vector<std::string> words(argv, argv + argc);
     if (argc > 1 && words[1] == "run") {
       return run_front(parse_wrapper_arguments({words.begin() + 2, words.end()}, isatty(STDIN_FILENO) == 1));
+    }
+    if (argc > 1 && words[1] == kRoleWatching) {
+      detach_watcher(to_watch_order({words.begin() + 2, words.end()}));
+      return 0;
     }
     const auto fd = argc > 2 && words[1] == kRoleKeeping ? parse_number<int>(words[2]) : std::nullopt;
     if (fd) {

@@ -22,7 +22,9 @@ std::string encode_list(const char* name, Message fields) {
 // A grace each for the tree and for the harness to read the last output, a container's cleanup, and time to spare.
 int patience_for(const WrapperArguments& arguments) {
   const Containment& containment = arguments.containment;
-  const int64_t graces = (2 * int64_t{containment.stdin_grace_ms}) + containment.term_grace_ms;
+  const bool has_default = !containment.stdin_grace_given || !containment.term_grace_given;
+  const int extensions = has_default ? 2 * kLongestExtensionMs : 0;
+  const int64_t graces = (2 * int64_t{containment.stdin_grace_ms}) + containment.term_grace_ms + extensions;
   const int cleanup = find_container_run(arguments.command.front(), arguments.command, {}) ? kCleanupDeadlineMs : 0;
   return static_cast<int>(std::min<int64_t>(graces + cleanup + (int64_t{2} * kKillDeadlineMs), INT_MAX));
 }

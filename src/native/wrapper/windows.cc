@@ -89,7 +89,7 @@ int run(const WrapperArguments& arguments) {
   request.argv = arguments.argv();
   request.verbatim = arguments.options.verbatim;
   request.env = own_environment();
-  request.marker = create_marker(own_process(), containment.spare_daemons, containment.label);
+  request.marker = create_marker(own_process(), containment.daemons, containment.label);
   request.descriptors = own_descriptors();
   request.share_terminal = containment.share_terminal;
   SharedOutput output(request.descriptors[1]);

@@ -56,7 +56,7 @@ RelayReport WindowsRelayRunner::run(const RelayLaunch& launch) {
   request.share_terminal = containment_.share_terminal;
 
   RelayReport report;
-  const Job job(containment_.spare_daemons);
+  const Job job(containment_.spares_daemons());
   if (!attempt([&] { spawn_in_job(job, request); })) return report;
   orders.reading.reset();
   reports.writing.reset();

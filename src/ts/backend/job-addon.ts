@@ -32,7 +32,7 @@ export interface TreeState {
   /** Present once the root has exited. `killed` means that the ladder did it. */
   root?: { exitCode: number; killed: boolean };
   /** Present once the ladder is over. */
-  outcome?: Omit<TreeOutcome, 'keeperLost'>;
+  outcome?: Omit<TreeOutcome, 'keeperLost' | 'spared'>;
 }
 
 interface WindowsAddon extends Addon {

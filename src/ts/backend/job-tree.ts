@@ -14,7 +14,7 @@ const NAMED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
 /** Well under the shortest postponement in src/native/core/ladder.h. */
 const OUTPUT_POLL_MS = 50;
 
-function start(request: LaunchRequest, marker: string, wake: () => void): StartedTree {
+function start(request: LaunchRequest, wake: () => void): StartedTree {
   const { file, argv, cwd = '', env, windowsHide: hide = false, windowsVerbatimArguments: verbatim } = request;
   if (request.uid !== undefined || request.gid !== undefined) {
     throw Object.assign(new Error('Windows has no uid or gid'), { code: 'ENOTSUP', call: 'CreateProcessW' });
@@ -22,6 +22,7 @@ function start(request: LaunchRequest, marker: string, wake: () => void): Starte
   const stdio = request.stdio.map((slot) => (slot === 'ipc' ? 'overlapped' : slot));
   checkRuntimeTakes(stdio);
   const flags = containmentFlags(request.containment);
+  const marker = windowsAddon().createMarker(request.containment.daemons === 'spare', request.containment.label);
   return windowsAddon().startTree({ file, argv, cwd, env: env(), marker, stdio, hide, verbatim, flags }, wake);
 }
 
@@ -40,11 +41,10 @@ export class JobTree implements Tree {
 
   constructor(
     request: LaunchRequest,
-    marker: () => string,
     private readonly listener: TreeListener,
   ) {
     // Node-API would swallow what a listener throws, so the news is told outside its callback.
-    const { handle, pid, fds } = start(request, marker(), () => nextTick(() => this.#tellNews()));
+    const { handle, pid, fds } = start(request, () => nextTick(() => this.#tellNews()));
     this.#handle = handle;
     this.pid = pid;
     this.enforcement = request.containment.limits && 'kernel';
@@ -105,7 +105,7 @@ export class JobTree implements Tree {
         this.listener.rootExited(signal ? null : root.exitCode, signal);
       }
     } finally {
-      if (outcome) this.listener.closed({ ...outcome, keeperLost: false });
+      if (outcome) this.listener.closed({ ...outcome, spared: [], keeperLost: false });
     }
   }
 

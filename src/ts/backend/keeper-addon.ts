@@ -1,11 +1,17 @@
 // The addon's Linux and macOS surface: see src/native/addon/posix.cc.
 import type { Enforcement } from '../core/limits.js';
-import { type Addon, type Delivery, native, type ProcessId } from '../native.js';
-import type { TreeOutcome } from './tree.js';
+import {
+  type Addon,
+  type Delivery,
+  native,
+  type OrphanedTree,
+  type ProcessId,
+  type ShutdownReport,
+  type SparedId,
+} from '../native.js';
 
 export interface KeeperRequest {
   flags: string[];
-  marker: string;
   file: string;
   argv: string[];
   env: string[];
@@ -28,13 +34,11 @@ export interface StartedKeeper {
   sockets: number[];
 }
 
-export type SweepReport = Pick<TreeOutcome, 'terminated' | 'durationMs' | 'survivors'>;
-
 interface PosixAddon extends Addon {
   /** Returns once the root has exec'd. `request` is called while the keeper loads. */
   startKeeper(executable: string, request: () => KeeperRequest, slots: number[]): StartedKeeper;
   /** In place of `reapKeeper()`, for a keeper that was killed: see src/native/os/posix/sweep.h. */
-  sweepTree(pid: number, done: (report: SweepReport) => void): void;
+  sweepTree(pid: number, done: (reports: [ShutdownReport]) => void): void;
   confirmKeeper(pid: number): void;
   /** In place of `confirmKeeper()`: closes the sockets that are still open, and waits for the keeper to end. */
   abandonKeeper(pid: number): void;
@@ -46,8 +50,13 @@ interface PosixAddon extends Addon {
   killKeeper(pid: number): void;
   /** Blocks while a keeper sets everything up, runs nothing and exits. */
   probeKeeper(executable: string, flags: string[], marker: string): Enforcement | '';
-  /** The pid to which this process's orphans go, or 0. On Linux it forks twice to find out. */
-  findAdopter(): number;
+  /** Whether a process has been orphaned. On Linux it may fork twice to find out. */
+  isAdopted(pid: number): boolean;
+  /** These two are as in src/native/os/posix/orphans.h. */
+  findMembers(trees: OrphanedTree[]): ProcessId[][];
+  findSpared(trees: OrphanedTree[]): SparedId[][];
+  /** Those of these processes that have a listening socket. */
+  findListeners(pids: number[]): number[];
   findStdinHolders(pids: number[]): number[][];
   /** Turns this process into `argv[0]`, with the descriptors that it inherited. */
   replaceProcess(argv: string[], env: string[]): never;

@@ -1,5 +1,6 @@
 // The messages of a keeper, and of the wrapper and its relay: see src/native/protocol/message.h.
-import type { ProcessId } from '../native.js';
+import type { EndedProcess, SpareReason } from '../core/reports.js';
+import type { ProcessId, SparedId } from '../native.js';
 
 const HEADER_BYTES = 4;
 
@@ -27,6 +28,23 @@ export function encodeMessage(fields: readonly string[]): Buffer {
   return bytes;
 }
 
+/** Cuts a message's fields into records of `size` fields each. */
+function toRecords(fields: readonly string[], size: number): string[][] {
+  return Array.from({ length: fields.length / size }, (_, index) => fields.slice(index * size, (index + 1) * size));
+}
+
 export function toProcessIds(fields: readonly string[]): ProcessId[] {
-  return fields.flatMap((start, index) => (index % 2 === 1 ? [{ pid: Number(fields[index - 1]), start }] : []));
+  return toRecords(fields, 2).map(([pid, start = '']) => ({ pid: Number(pid), start }));
+}
+
+export function toEnded(fields: readonly string[]): EndedProcess[] {
+  return toRecords(fields, 2).map(([pid, command = '']) => ({ pid: Number(pid), command }));
+}
+
+export function toSpared(fields: readonly string[]): SparedId[] {
+  return toRecords(fields, 3).map(([pid, start = '', reason]) => ({
+    pid: Number(pid),
+    start,
+    reason: reason as SpareReason,
+  }));
 }

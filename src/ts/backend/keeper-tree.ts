@@ -1,20 +1,33 @@
 import type { Socket } from 'node:net';
 import { keeperPath } from '../binaries.js';
-import { MAX_DURATION_MS } from '../core/checks.js';
-import { containmentFlags, guaranteeOf } from '../core/containment.js';
+import {
+  type Containment,
+  containmentFlags,
+  DEFAULT_GRACE_MS,
+  guaranteeOf,
+  LONGEST_EXTENSION_MS,
+} from '../core/containment.js';
 import type { Enforcement, LimitHit } from '../core/limits.js';
-import type { Guarantee } from '../core/reports.js';
+import type { EndedProcess, Guarantee } from '../core/reports.js';
 import { signalName, signalNumber } from '../core/signals.js';
-import type { ProcessId } from '../native.js';
+import { clearInterval, setImmediate, setInterval } from '../core/timers.js';
+import type { ProcessId, SparedId } from '../native.js';
 import { Keeper } from './keeper.js';
 import { type KeeperRequest, posix, Slot } from './keeper-addon.js';
-import { toProcessIds } from './keeper-messages.js';
+import { toEnded, toProcessIds, toSpared } from './keeper-messages.js';
 import type { LaunchRequest, StdioSlot, Tree, TreeListener, TreeOutcome } from './tree.js';
 
 /** A keeper that is this late past both graces, well past its own deadline for SIGKILL, has been stopped. */
 const KEEPER_OVERDUE_MS = 10_000;
 /** As in src/native/container/cleanup.h. */
 const CLEANUP_DEADLINE_MS = 20_000;
+
+const TICK_MS = 1000;
+
+function longestGraces({ stdinGraceMs, termGraceMs }: Containment): number {
+  const extensionMs = stdinGraceMs === undefined || termGraceMs === undefined ? LONGEST_EXTENSION_MS : 0;
+  return (stdinGraceMs ?? DEFAULT_GRACE_MS) + (termGraceMs ?? DEFAULT_GRACE_MS) + extensionMs;
+}
 
 function toSlot(slot: StdioSlot): number {
   if (typeof slot === 'number') return slot;
@@ -31,6 +44,8 @@ export class KeeperTree implements Tree {
   #rootRunning = true;
   readonly #patienceMs: number;
   #cleanupError: string | null = null;
+  #ended: EndedProcess[] = [];
+  #spared: SparedId[] = [];
   #outcome: TreeOutcome | undefined;
   #finished = false;
   #overdue: NodeJS.Timeout | undefined;
@@ -38,13 +53,11 @@ export class KeeperTree implements Tree {
 
   constructor(
     request: LaunchRequest,
-    marker: () => string,
     private readonly listener: TreeListener,
   ) {
     const { file, argv, env, containment, cwd = '', uid = -1, gid = -1 } = request;
     const start = (): KeeperRequest => ({
       flags: containmentFlags(containment),
-      marker: marker(),
       file,
       argv,
       env: env(),
@@ -59,7 +72,7 @@ export class KeeperTree implements Tree {
       gone: () => this.#onKeeperGone(),
     });
     const cleanupMs = started.hasContainer ? CLEANUP_DEADLINE_MS : 0;
-    this.#patienceMs = containment.stdinGraceMs + containment.termGraceMs + cleanupMs + KEEPER_OVERDUE_MS;
+    this.#patienceMs = longestGraces(containment) + cleanupMs + KEEPER_OVERDUE_MS;
     this.enforcement = started.enforcement || undefined;
     this.pid = this.#keeper.root.pid;
     this.streams = this.#keeper.streams;
@@ -76,10 +89,15 @@ export class KeeperTree implements Tree {
 
   close(): void {
     this.#keeper.send('close');
-    const limit = Math.min(this.#patienceMs, MAX_DURATION_MS);
+    // Ticks are counted rather than time, so that a pause of the whole machine is not held against the keeper.
+    let ticksLeft = Math.ceil(this.#patienceMs / TICK_MS);
     // A blocked event loop can make the timer fire with the report waiting to be read, so that comes first.
     const killIfSilent = (): unknown => setImmediate(() => this.#finished || this.#keeper.kill());
-    this.#overdue ??= setTimeout(killIfSilent, limit).unref();
+    this.#overdue ??= setInterval(() => --ticksLeft === 0 && killIfSilent(), TICK_MS).unref();
+  }
+
+  onWrapperKilled(): void {
+    this.#keeper.send('wrapper-killed');
   }
 
   members(): Promise<ProcessId[]> {
@@ -98,11 +116,15 @@ export class KeeperTree implements Tree {
     if (name === 'members') this.#answerListing(toProcessIds(fields));
     if (name === 'limit') this.listener.limitHit(fields[0] as LimitHit);
     if (name === 'cleanup-failed') this.#cleanupError = fields[0] as string;
+    if (name === 'ended') this.#ended = toEnded(fields);
+    if (name === 'spared') this.#spared = toSpared(fields);
     if (name !== 'closed') return;
     const [endedBy, terminated, durationMs, ...survivors] = fields;
     this.#outcome = {
       endedBy: endedBy as TreeOutcome['endedBy'],
       terminated: Number(terminated),
+      ended: this.#ended,
+      spared: this.#spared,
       survivors: toProcessIds(survivors),
       durationMs: Number(durationMs),
       keeperLost: false,
@@ -125,7 +147,7 @@ export class KeeperTree implements Tree {
 
   #onKeeperGone(): void {
     if (!this.#outcome) {
-      this.#keeper.sweep((report) =>
+      this.#keeper.sweep(({ doubtful: _, ...report }) =>
         this.#finish({ ...report, endedBy: 'kill', keeperLost: true, cleanupError: null }),
       );
       return;
@@ -136,7 +158,7 @@ export class KeeperTree implements Tree {
 
   #finish(outcome: TreeOutcome): void {
     this.#finished = true;
-    clearTimeout(this.#overdue);
+    clearInterval(this.#overdue);
     this.#keeper.setReferenced(false);
     this.#answerListing(outcome.survivors);
     try {

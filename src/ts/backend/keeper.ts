@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { nextTick } from '../core/timers.js';
-import type { ProcessId } from '../native.js';
-import { posix, type StartedKeeper, type SweepReport } from './keeper-addon.js';
+import type { ProcessId, ShutdownReport } from '../native.js';
+import { posix, type StartedKeeper } from './keeper-addon.js';
 import { MessageReader } from './keeper-messages.js';
 import { socketFor } from './socket.js';
 import type { LaunchRequest } from './tree.js';
@@ -63,9 +63,9 @@ export class Keeper {
   }
 
   /** In place of `reap()`, for a keeper that was killed. */
-  sweep(done: (report: SweepReport) => void): void {
+  sweep(done: (report: ShutdownReport) => void): void {
     // Node-API would swallow what `done` throws.
-    posix().sweepTree(this.#pid, (report) => nextTick(done, report));
+    posix().sweepTree(this.#pid, ([report]) => nextTick(done, report));
   }
 
   send(...fields: string[]): void {

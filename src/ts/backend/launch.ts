@@ -1,5 +1,4 @@
 import { checkMaySpawn } from '../core/permission.js';
-import { native } from '../native.js';
 import { explaining } from './failures.js';
 import { JobTree } from './job-tree.js';
 import { KeeperTree } from './keeper-tree.js';
@@ -11,8 +10,6 @@ import type { LaunchRequest, Tree, TreeListener } from './tree.js';
  */
 export function launch(request: LaunchRequest, listener: TreeListener): Tree {
   checkMaySpawn();
-  const { daemons, label } = request.containment;
   const Backend = process.platform === 'win32' ? JobTree : KeeperTree;
-  const marker = (): string => native().createMarker(daemons === 'spare', label);
-  return explaining(() => new Backend(request, marker, listener));
+  return explaining(() => new Backend(request, listener));
 }

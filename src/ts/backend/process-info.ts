@@ -1,5 +1,5 @@
-import type { ProcessInfo } from '../core/reports.js';
-import { native, type ProcessId, type ProcessRecord } from '../native.js';
+import type { ProcessInfo, SparedProcess } from '../core/reports.js';
+import { native, type ProcessId, type ProcessRecord, type SparedId } from '../native.js';
 
 export function toProcessInfo({ pid, ppid, name, argv, rssBytes, cpuMs, startedAtMs }: ProcessRecord): ProcessInfo {
   return { pid, ppid, command: argv.join(' ') || name, argv, rssBytes, cpuMs, startedAt: new Date(startedAtMs) };
@@ -40,4 +40,14 @@ export function describeSurvivors(ids: readonly ProcessId[]): ProcessInfo[] {
   } catch {
     return ids.map(byPidAlone); // We are out of descriptors.
   }
+}
+
+/** Leaves out what has ended since. */
+export function describeSpared(spared: readonly SparedId[]): SparedProcess[] {
+  if (spared.length === 0) return [];
+  const commands = new Map(describeSurvivors(spared).map(({ pid, command }) => [pid, command]));
+  return spared.flatMap(({ pid, reason }) => {
+    const command = commands.get(pid);
+    return command === undefined ? [] : { pid, command, reason };
+  });
 }

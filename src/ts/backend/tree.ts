@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import type { Containment } from '../core/containment.js';
 import type { Enforcement, LimitHit } from '../core/limits.js';
 import type { CloseReport, Guarantee } from '../core/reports.js';
-import type { ProcessId } from '../native.js';
+import type { ProcessId, SparedId } from '../native.js';
 
 /** What the root gets at one descriptor. A number is a descriptor of the harness to share. */
 export type StdioSlot = 'pipe' | 'overlapped' | 'ignore' | 'ipc' | number;
@@ -33,8 +33,9 @@ export interface LaunchRequest {
 }
 
 export interface TreeOutcome
-  extends Pick<CloseReport, 'endedBy' | 'terminated' | 'durationMs' | 'keeperLost' | 'cleanupError'> {
+  extends Pick<CloseReport, 'endedBy' | 'terminated' | 'ended' | 'durationMs' | 'keeperLost' | 'cleanupError'> {
   survivors: ProcessId[];
+  spared: SparedId[];
 }
 
 /** `rootExited` and `closed` are called at most once, and none from within the launch itself. */
@@ -58,6 +59,8 @@ export interface Tree {
   signalAll(signal: number): void;
   /** Starts the ladder; the caller ends stdin. The root's exit does this too, unless `onRootExit` is `'keep'`. */
   close(): void;
+  /** For a relay. The stdin grace then ends as soon as the tree is not working. */
+  onWrapperKilled?(): void;
   members(): Promise<ProcessId[]>;
   /** Whether the tree keeps the event loop alive. True at first. */
   setReferenced(referenced: boolean): void;

@@ -18,9 +18,14 @@ interface Column {
   align?: 'right';
 }
 
+function statusOf({ status, asleep, spared }: Server): string {
+  if (asleep) return 'asleep';
+  return spared ? 'spared' : status;
+}
+
 const FIGURES: Column[] = [
   { title: 'PID', cell: ({ pid }) => String(pid), align: 'right' },
-  { title: 'STATUS', cell: ({ status, asleep }) => (asleep ? 'asleep' : status) },
+  { title: 'STATUS', cell: statusOf },
   { title: 'MEMORY', cell: ({ rssBytes }) => formatBytes(rssBytes), align: 'right' },
   { title: 'CPU', cell: ({ cpuPercent }) => `${cpuPercent}%`, align: 'right' },
   { title: 'AGE', cell: ({ startedAt }) => formatAge(startedAt), align: 'right' },
@@ -49,7 +54,7 @@ function colorOf({ status, warnings }: Server): Color | undefined {
 }
 
 export function headline({ totals, containers }: ServerReport): string {
-  const others = (['suspected', 'asleep'] as const).flatMap((name) =>
+  const others = (['suspected', 'asleep', 'spared'] as const).flatMap((name) =>
     totals[name] > 0 ? `${name} ${totals[name]}` : [],
   );
   if (containers.length > 0) others.push(`containers ${containers.length}`);

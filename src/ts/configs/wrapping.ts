@@ -70,6 +70,7 @@ export function optionFlags(values: FlagValues): string[] {
   return RUN_FLAGS.flatMap(({ name, flag, value: kind, check }) => {
     const value = check(name, Reflect.get({ ...options, ...options.limits }, name));
     if (value === check(name, undefined)) return [];
+    if (Array.isArray(value)) return value.map((each) => `--${flag}=${each}`);
     return value === true ? `--${flag}` : `--${flag}=${kind === 'TIME' || kind === 'SIZE' ? values[flag] : value}`;
   });
 }

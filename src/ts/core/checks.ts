@@ -4,6 +4,9 @@ import { invalidOption } from './errors.js';
 /** The longest delay that a timer can hold: about 24 days. */
 export const MAX_DURATION_MS = 2 ** 31 - 1;
 const MAX_LABEL_LENGTH = 256;
+const MAX_PROGRAM_NAMES = 100;
+const MAX_PROGRAM_NAME_BYTES = 255;
+const NO_NAMES: readonly string[] = Object.freeze([]);
 
 export function checkOptions(value: unknown): void {
   if (typeof value !== 'object' || value === null) throw invalidOption('options', 'an object', value);
@@ -23,7 +26,11 @@ export function checkKnownOptions(call: string, value: unknown, names: readonly 
   }
 }
 
-export function checkDuration(name: string, value: unknown, fallback: number): number {
+export function checkDuration<Fallback extends number | undefined>(
+  name: string,
+  value: unknown,
+  fallback: Fallback,
+): number | Fallback {
   if (value === undefined) return fallback;
   if (typeof value === 'number' && value >= 0 && value <= MAX_DURATION_MS) return Math.ceil(value);
   throw invalidOption(name, `a number of milliseconds from 0 to ${MAX_DURATION_MS}`, value);
@@ -37,6 +44,22 @@ export function checkLabel(value: unknown): string {
   if (value === undefined) return '';
   if (isLabel(value)) return value;
   throw invalidOption('label', `a string of at most ${MAX_LABEL_LENGTH} characters, without NUL`, value);
+}
+
+function isProgramName(value: unknown): boolean {
+  return (
+    typeof value === 'string' && /^[^/\\:\p{Cc}]+$/u.test(value) && Buffer.byteLength(value) <= MAX_PROGRAM_NAME_BYTES
+  );
+}
+
+function areProgramNames(value: unknown): value is string[] {
+  return Array.isArray(value) && value.length <= MAX_PROGRAM_NAMES && Array.from(value).every(isProgramName);
+}
+
+export function checkProgramNames(name: string, value: unknown = NO_NAMES): readonly string[] {
+  if (areProgramNames(value)) return value.length === 0 ? NO_NAMES : value;
+  const limits = `at most ${MAX_PROGRAM_NAMES}, of 1 to ${MAX_PROGRAM_NAME_BYTES} bytes each`;
+  throw invalidOption(name, `a list of program names, without a path or a colon (${limits})`, value);
 }
 
 /** The first choice is the default. */

@@ -1,18 +1,34 @@
-import { checkChoice, checkDuration, checkLabel } from './checks.js';
+import { checkChoice, checkDuration, checkLabel, checkProgramNames } from './checks.js';
 import { ContainedError, invalidOption } from './errors.js';
 import { LIMIT_OPTIONS, resolveTreeLimits, type TreeLimits } from './limits.js';
 import type { Guarantee } from './reports.js';
 
+export const DEFAULT_GRACE_MS = 2000;
+/** How long a default grace can go on, as in src/native/core/ladder.h. */
+export const LONGEST_EXTENSION_MS = 30_000;
+
+/** What is left running when the rest is ended. See docs/sparing.md. */
+export interface DaemonOptions {
+  /**
+   * `'auto'` spares what is the user's, such as a window or a tmux server. `'kill'` ends everything. `'spare'` lets any
+   * process leave the tree on purpose (setsid, job breakaway). Default `'auto'`, which on Windows acts as `'kill'`.
+   */
+  daemons?: 'auto' | 'kill' | 'spare' | undefined;
+  /** More programs for `'auto'` to spare, by the name of the executable or the script. */
+  spare?: readonly string[] | undefined;
+}
+
 /** How a tree is held and ended. */
-export interface ContainmentOptions {
-  /** How long the root gets to exit once its stdin has ended. Default 2000. */
+export interface ContainmentOptions extends DaemonOptions {
+  /** How long the root gets to exit once its stdin has ended. By default 2000, and up to 30 s while its output is being read. */
   stdinGraceMs?: number | undefined;
-  /** How long the tree gets between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. Default 2000. On Windows, only for a container. */
+  /**
+   * How long the tree gets between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. By default 2000, and up to 30 s while it
+   * writes files. On Windows, only for a container.
+   */
   termGraceMs?: number | undefined;
   /** `'keep'` lets background jobs outlive the root, until `close()` or the harness's end. Default `'close'`. */
   onRootExit?: 'close' | 'keep' | undefined;
-  /** `'spare'` lets a process leave the tree on purpose (setsid, job breakaway). Default `'kill'`. */
-  daemons?: 'kill' | 'spare' | undefined;
   /** `'namespace'` puts the tree in a PID namespace, on Linux. Default `'default'`. */
   isolation?: 'default' | 'namespace' | undefined;
   /** Keeps `/dev/tty` and Ctrl+C, for ssh and sudo prompts. Default false. */
@@ -25,8 +41,12 @@ export interface ContainmentOptions {
 
 type Plain = Exclude<keyof ContainmentOptions, 'limits'>;
 
-/** Containment options, checked and with the defaults filled in. */
-export type Containment = { [Name in Plain]: NonNullable<ContainmentOptions[Name]> } & {
+type Grace = 'stdinGraceMs' | 'termGraceMs';
+
+/** Containment options, checked and with the defaults filled in. A default grace stays undefined, since it is no deadline. */
+export type Containment = { [Name in Exclude<Plain, Grace>]: NonNullable<ContainmentOptions[Name]> } & {
+  [Name in Grace]: number | undefined;
+} & {
   limits: TreeLimits | undefined;
   trackerOnly: boolean;
 };
@@ -35,12 +55,12 @@ export type Containment = { [Name in Plain]: NonNullable<ContainmentOptions[Name
 export const TRACKER_ONLY = Symbol.for('spawn-contained.trackerOnly');
 
 type Check = (name: string, value: unknown) => unknown;
-/** How `run --help` shows its value (N is a number, TIME and SIZE have a unit, '' is a switch), and a check that fills in the default. */
+/** How `run --help` shows its value (N is a number, TIME and SIZE have a unit, NAME can be repeated, '' is a switch), and a check that fills in the default. */
 export type Definition = [value: string, check: Check, help: string];
 
-const grace: Check = (name, value) => checkDuration(name, value, 2000);
+const grace: Check = (name, value) => checkDuration(name, value, undefined);
 
-export function oneOf(...choices: [unknown, unknown]): Check {
+export function oneOf(...choices: [unknown, ...unknown[]]): Check {
   return (name, value) => checkChoice(name, value, choices);
 }
 
@@ -48,7 +68,8 @@ const DEFINITIONS: Record<Plain, Definition> = {
   stdinGraceMs: ['N', grace, 'time to exit once stdin has ended (default 2000)'],
   termGraceMs: ['N', grace, 'time between SIGTERM and SIGKILL (default 2000)'],
   onRootExit: ['keep', oneOf('close', 'keep'), 'let background jobs outlive the command'],
-  daemons: ['spare', oneOf('kill', 'spare'), 'let a process leave the tree on purpose'],
+  daemons: ['kill|spare', oneOf('auto', 'kill', 'spare'), "end what is the user's too, or spare every daemon"],
+  spare: ['NAME', checkProgramNames, 'spare this program too; can be repeated'],
   isolation: ['namespace', oneOf('default', 'namespace'), 'use a PID namespace (Linux)'],
   shareTerminal: ['', oneOf(false, true), 'keep /dev/tty and Ctrl+C, for ssh and sudo prompts'],
   label: ['TEXT', (_, value) => checkLabel(value), "name the tree in 'spawn-contained ps'"],
@@ -73,9 +94,24 @@ export function describeOptions(definitions: Record<string, Definition>): Option
 /** As `Containment` in src/native/core/containment.h. */
 export const OPTIONS: Option[] = describeOptions(DEFINITIONS);
 
+export const DAEMON_OPTIONS: Option[] = OPTIONS.filter(({ name }) => name === 'daemons' || name === 'spare');
+
+/** Each value, or its default. A bad one throws, unless `onBadValue` is given: then that option has its default. */
+export function checkEach(options: Option[], values: object, onBadValue?: (error: Error) => void): object {
+  const checked = options.map(({ name, check }) => {
+    try {
+      return [name, check(name, Reflect.get(values, name))];
+    } catch (error) {
+      if (!onBadValue) throw error;
+      onBadValue(error as Error);
+      return [name, check(name, undefined)];
+    }
+  });
+  return Object.fromEntries(checked);
+}
+
 export function resolveContainment(options: ContainmentOptions): Containment {
-  const checked = OPTIONS.map(({ name, check }) => [name, check(name, Reflect.get(options, name))]);
-  const containment = Object.fromEntries(checked) as Containment;
+  const containment = checkEach(OPTIONS, options) as Containment;
   containment.limits = resolveTreeLimits(options.limits);
   containment.trackerOnly = Reflect.get(options, TRACKER_ONLY) === true;
   if (containment.isolation === 'namespace') {
@@ -86,7 +122,11 @@ export function resolveContainment(options: ContainmentOptions): Containment {
       );
     }
     if (containment.daemons === 'spare') {
-      throw invalidOption('daemons', "'kill' with isolation: 'namespace', which nothing can outlive", 'spare');
+      throw invalidOption(
+        'daemons',
+        "'auto' or 'kill' with isolation: 'namespace', which nothing can outlive",
+        'spare',
+      );
     }
   }
   return containment;
@@ -101,7 +141,8 @@ export function guaranteeOf({ isolation, trackerOnly }: Containment): Guarantee 
 export function toFlags(options: Option[], values: object): string[] {
   return options.flatMap(({ name, flag, value: kind }) => {
     const value = Reflect.get(values, name);
-    if (value === false || value === '') return [];
+    if (value === undefined || value === false || value === '') return [];
+    if (Array.isArray(value)) return value.map((each) => `--${flag}=${each}`);
     return value === true ? `--${flag}` : `--${flag}=${value}${kind === 'TIME' ? 'ms' : ''}`;
   });
 }

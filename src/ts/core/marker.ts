@@ -5,24 +5,38 @@ export const MARKER_NAME = 'SPAWN_CONTAINED';
 export const GUARD_MARKER_NAME = 'SPAWN_CONTAINED_GUARD';
 
 export interface Marker {
+  /** The whole `NAME=value` pair. */
+  pair: string;
   tree: string;
   /** Where the root started: see `read_domain` in src/native/core/process.h. Not every marker says. */
   domain: string | undefined;
   owner: { pid: number; start: string };
   pidNamespace: string;
-  sparesDaemons: boolean;
+  daemons: 'auto' | 'kill' | 'spare';
+  spare: string[];
+  /** The root started with `SPAWN_CONTAINED_SPARE=1`, so that no member can ask with it. */
+  rootAsked: boolean;
   label: string;
 }
 
-const FORMAT = /^1:([^:]+):([1-9]\d{0,9}):(\d+):(\d+):(kill|spare):(.*)$/s;
+const FORMAT = /^[12]:([^:]+):([1-9]\d{0,9}):(\d+):(\d+):(auto|kill|spare)(-asked)?((?:\/[^/\\:]+)*):(.*)$/s;
 
 /** Nothing for a damaged value, or one in a later format. */
 export function parseMarker(value: string | undefined): Marker | undefined {
   const match = FORMAT.exec(value ?? '');
   if (!match) return undefined;
-  const [, tree = '', pid, start = '', pidNamespace = '', daemons, label = ''] = match;
-  const owner = { pid: Number(pid), start };
-  return { tree, domain: /@(\d+)$/.exec(tree)?.[1], owner, pidNamespace, sparesDaemons: daemons === 'spare', label };
+  const [, tree = '', pid, start = '', pidNamespace = '', daemons, asked, names = '', label = ''] = match;
+  return {
+    pair: `${MARKER_NAME}=${value}`,
+    tree,
+    domain: /@(\d+)$/.exec(tree)?.[1],
+    owner: { pid: Number(pid), start },
+    pidNamespace,
+    daemons: daemons as Marker['daemons'],
+    spare: names.split('/').slice(1),
+    rootAsked: asked !== undefined,
+    label,
+  };
 }
 
 /** The marker in an environment of `NAME=value` pairs. */

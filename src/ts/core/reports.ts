@@ -15,6 +15,20 @@ export interface ProcessInfo {
   startedAt: Date;
 }
 
+export interface EndedProcess {
+  pid: number;
+  /** Its command line, cut at 4096 bytes. Untrusted text: escape it before printing. */
+  command: string;
+}
+
+/** Why a process was left running. See docs/sparing.md. */
+export type SpareReason = 'window' | 'in-use' | 'name' | 'asked';
+
+export interface SparedProcess extends EndedProcess {
+  /** A descendant has the reason of the process that it was spared with. */
+  reason: SpareReason;
+}
+
 export interface CloseReport {
   /** The root's exit code, or null if a signal ended it or it survived. */
   exitCode: number | null;
@@ -23,6 +37,10 @@ export interface CloseReport {
   endedBy: 'itself' | 'stdin' | 'term' | 'kill';
   /** How many processes had to be signalled or terminated. */
   terminated: number;
+  /** At most 100 of those. */
+  ended: EndedProcess[];
+  /** What `daemons: 'auto'` left running because it is the user's. These are no survivors. */
+  spared: SparedProcess[];
   /** Members that outlasted SIGKILL, such as another user's. With `keeperLost`, also what may be a member and was spared. */
   survivors: ProcessInfo[];
   /** From the start of the ladder until the tree was empty. */

@@ -18,8 +18,10 @@ export const ADDED_ARGS = '--added-args';
 export const SERVER_FLAGS = [...SLEEP_OPTIONS, ...LIMIT_OPTIONS, ...OPTIONS];
 export const RUN_FLAGS = [...SERVER_FLAGS, ...COMMAND_OPTIONS];
 
-export function typesOf(flags: Option[]): Record<string, { type: 'string' | 'boolean' }> {
-  return Object.fromEntries(flags.map(({ flag, value }) => [flag, { type: value ? 'string' : 'boolean' }]));
+export function typesOf(flags: Option[]): Record<string, { type: 'string' | 'boolean'; multiple: boolean }> {
+  return Object.fromEntries(
+    flags.map(({ flag, value }) => [flag, { type: value ? 'string' : 'boolean', multiple: value === 'NAME' }]),
+  );
 }
 
 export const RUN_FLAG_TYPES = typesOf(RUN_FLAGS);

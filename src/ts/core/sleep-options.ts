@@ -1,5 +1,5 @@
 import { checkDuration } from './checks.js';
-import { type Definition, describeOptions, oneOf } from './containment.js';
+import { checkEach, type Definition, describeOptions, oneOf } from './containment.js';
 import { invalidOption } from './errors.js';
 
 /** When an MCP server's tree ends and starts again within one session. See docs/sleep.md. */
@@ -32,16 +32,7 @@ export const SLEEP_OPTIONS = describeOptions(DEFINITIONS);
 
 /** Nothing if neither is on. If `onBadValue` returns, that option has its default. */
 export function resolveSleep(options: SleepOptions, onBadValue?: (error: Error) => void): SleepSettings | undefined {
-  const checked = SLEEP_OPTIONS.map(({ name, check }) => {
-    try {
-      return [name, check(name, Reflect.get(options, name))];
-    } catch (error) {
-      if (!onBadValue) throw error;
-      onBadValue(error as Error);
-      return [name, check(name, undefined)];
-    }
-  });
-  const settings = Object.fromEntries(checked) as SleepSettings;
+  const settings = checkEach(SLEEP_OPTIONS, options, onBadValue) as SleepSettings;
   if (settings.idleTimeoutMs === 0 && settings.onServerExit === 'close') return undefined;
   if (Reflect.get(options, 'onStdinEnd') !== 'ignore') return settings;
   throw invalidOption('onStdinEnd', "'close' for a server that sleeps or restarts", 'ignore');

@@ -3,7 +3,7 @@ import type { IOType } from 'node:child_process';
 import type { Stream } from 'node:stream';
 import { checkDuration, isLabel } from '../core/checks.js';
 import type { ContainmentOptions } from '../core/containment.js';
-import { OPTIONS, resolveContainment, TRACKER_ONLY } from '../core/containment.js';
+import { checkEach, DAEMON_OPTIONS, OPTIONS, resolveContainment, TRACKER_ONLY } from '../core/containment.js';
 import { invalidOption } from '../core/errors.js';
 import { resolveTreeLimits, type TreeLimits } from '../core/limits.js';
 import { resolveSleep, SLEEP_OPTIONS, type SleepOptions, type SleepSettings } from '../core/sleep-options.js';
@@ -31,7 +31,7 @@ interface Parameters extends ContainmentOptions, OwnershipOptions, SleepOptions 
 /** Mapped, since TypeScript lets no interface stand for a `Record`. */
 export type StdioServerParameters = { [Name in keyof Parameters]: Parameters[Name] };
 
-type Shared = 'scope' | 'key' | 'label' | 'limits';
+type Shared = 'scope' | 'key' | 'label' | 'limits' | 'spare';
 
 /** An entry of a config, where null stands for nothing, and a harness may use a common name for a thing of its own. */
 export type ConfigEntry = Pick<Parameters, 'command'> & {
@@ -85,6 +85,7 @@ export function parametersIn(entry: ConfigEntry, onBadValue?: (error: Error) => 
   const isOurs = scope == null || scope instanceof Scope;
   return {
     ...(picked as StdioServerParameters),
+    ...checkEach(DAEMON_OPTIONS, picked, onBadValue ?? (() => {})),
     scope: scope instanceof Scope ? scope : undefined,
     key: isOurs && typeof key === 'string' ? key : undefined,
     label: isLabel(label) ? label : undefined,

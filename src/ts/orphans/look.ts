@@ -1,6 +1,7 @@
 import { invalidOption } from '../core/errors.js';
 import { isOurLabel } from './containers.js';
 import { maskedCommand, maskSecrets } from './mask.js';
+import { splitOffSpared } from './spared.js';
 import { type FoundTree, Survey } from './survey.js';
 import type { ContainerReport, Server, ServerReport, ServerStatus } from './types.js';
 import { judge, type Verdict } from './verdict.js';
@@ -28,6 +29,7 @@ function describe(tree: FoundTree, { status, reason, harness }: Verdict): Server
     pid: top.pid,
     status,
     asleep: sleeper !== undefined,
+    spared: tree.spared ?? null,
     reason,
     command: maskedCommand((sleeper ?? top).argv.filter((word) => !isOurLabel(word))) || top.name,
     label: label ? maskSecrets(label.slice(0, 256)) : null,
@@ -55,7 +57,7 @@ function flagDuplicates(servers: Server[]): void {
 /** Every tree on the machine, without its CPU use. */
 export function look(all = false): Sighting[] {
   const survey = new Survey(all);
-  const sightings = survey.trees.map((tree) => ({ tree, server: describe(tree, judge(survey, tree)) }));
+  const sightings = splitOffSpared(survey).map((tree) => ({ tree, server: describe(tree, judge(survey, tree)) }));
   flagDuplicates(sightings.filter(({ tree }) => tree.server).map(({ server }) => server));
   return sightings.sort(({ server: a }, { server: b }) => RANK[a.status] - RANK[b.status] || b.rssBytes - a.rssBytes);
 }
@@ -74,6 +76,7 @@ export function toReport(sightings: Sighting[], containers: ContainerReport): Se
       orphaned: orphans.length,
       suspected: servers.filter(({ status }) => status === 'suspected').length,
       asleep: servers.filter(({ asleep }) => asleep).length,
+      spared: servers.filter(({ spared }) => spared).length,
       rssBytes: sum(servers.map(({ rssBytes }) => rssBytes)),
       orphanedRssBytes: sum(orphans.map(({ rssBytes }) => rssBytes)),
     },

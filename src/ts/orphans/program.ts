@@ -22,7 +22,6 @@ const MAX_NAME_DEPTH = 3;
 const LAUNCHER =
   /^(npx|npm|pnpm|pnpx|yarn|bunx?|uvx?|pipx|poetry|tsx|dotenv|sudo|timeout|cmd|pwsh|powershell)(-cli)?$/i;
 const SHELL = /^(ba|da|z)?sh$/;
-const ADOPTS_ORPHANS = /^(systemd|launchd|init|tini|dumb-init|docker-init|catatonit)$/;
 
 function withoutExtension(file: string): string {
   return file.replace(/\.(exe|cmd|bat|[cm]?[jt]s|py|rb|php|pl|jar|dll|sh)$/i, '');
@@ -93,8 +92,4 @@ export function relayedCommandOf({ argv }: ProcessRecord): WrappedCommand | unde
   if (!flags.some((flag) => flag.startsWith('--relay='))) return undefined;
   const label = flags.findLast((flag) => flag.startsWith('--label='))?.slice('--label='.length);
   return { argv: command, label };
-}
-
-export function adoptsOrphans({ pid, name }: ProcessRecord): boolean {
-  return pid === 1 || ADOPTS_ORPHANS.test(name);
 }

@@ -1,12 +1,14 @@
 // Sorts the machine's processes into the trees that are worth a row.
 import { type Marker, markerIn } from '../core/marker.js';
+import type { SpareReason } from '../core/reports.js';
 import { native, type ProcessRecord } from '../native.js';
 import { helperSign } from './helper-signs.js';
 import { likenessByName, likenessBySource } from './likeness.js';
+import { findMembers } from './native-rules.js';
 import { type OwnerState, ownerState } from './owner.js';
 import { findStdinHolders, isSameStdin, type Peers, readPeers, UNKNOWN_PEERS } from './peers.js';
 import {
-  adoptsOrphans,
+  isKeeper,
   isLauncher,
   isOurs,
   type Program,
@@ -14,8 +16,7 @@ import {
   relayedCommandOf,
   type WrappedCommand,
 } from './program.js';
-import { Proof } from './proof.js';
-import { olderFirst, ProcessTable } from './table.js';
+import { identify, olderFirst, ProcessTable } from './table.js';
 
 export interface FoundTree {
   top: ProcessRecord;
@@ -33,12 +34,13 @@ export interface FoundTree {
   heir?: ProcessRecord | undefined;
   /** For a wrapper whose server sleeps: what it will start. */
   sleeper?: WrappedCommand;
+  /** Why a shutdown leaves all of it running. */
+  spared?: SpareReason;
 }
 
 export class Survey {
   readonly table = new ProcessTable();
   readonly trees: FoundTree[] = [];
-  readonly proof: Proof;
   readonly #programs = new Map(this.table.records.map((record) => [record, programOf(record)]));
   readonly #markers = new Map<ProcessRecord | undefined, Marker | undefined>();
   readonly #helperSigns = new Map<ProcessRecord, string | undefined>();
@@ -50,7 +52,6 @@ export class Survey {
   /** With `all`, a process needs no sign of a server to be suspected. */
   constructor(private readonly all = false) {
     const order = this.table.topDown();
-    this.proof = new Proof(this.table, order, (record) => this.#markers.get(record));
     this.#readEnvironments(order);
     this.#findServers(order);
     this.#group(order);
@@ -66,10 +67,17 @@ export class Survey {
     return this.#peers.get(pid) ?? UNKNOWN_PEERS;
   }
 
+  /** Whether it is below a live keeper, whose business it is. */
+  isKept(record: ProcessRecord): boolean {
+    let above = this.table.parentOf(record);
+    while (above && !isKeeper(above)) above = this.table.parentOf(above);
+    return above !== undefined;
+  }
+
   /** By the parent's name, which is enough to list a process and not to end it. */
   #seemsParentless(record: ProcessRecord): boolean {
     const parent = this.table.parentOf(record);
-    return !parent || adoptsOrphans(parent);
+    return !parent || parent.isInit;
   }
 
   #readEnvironments(order: ProcessRecord[]): void {
@@ -85,7 +93,7 @@ export class Survey {
       this.#markers.set(record, markerIn(environment) ?? this.#markers.get(parent));
       if (!inherits && environment.length === 0 && !this.#markers.get(record)) blank.add(record);
       if (!isParentless || record.pid === 1) continue;
-      const isLeaderless = record.sid > 1 && !this.proof.leaderOf(record);
+      const isLeaderless = record.sid > 1 && !this.table.leaderOf(record);
       const lastResort = this.all && isLeaderless ? "so is its session's leader" : undefined;
       this.#helperSigns.set(record, helperSign(record.pid, environment, isLeaderless) ?? lastResort);
     }
@@ -147,20 +155,29 @@ export class Survey {
     this.#treeOf.set(record, tree);
   }
 
+  /** Whether the parent that gave it its marker is its keeper or its owner. */
+  #isHeld(head: ProcessRecord): boolean {
+    const parent = this.table.parentOf(head);
+    const { owner } = this.#markers.get(head) as Marker;
+    return parent !== undefined && (isOurs(this.programOf(parent)) || parent === this.table.find(owner));
+  }
+
   /** What provably shares a marker is one tree, even where ancestry no longer connects it. The oldest is its top. */
   #plantMarked(order: ProcessRecord[]): Map<ProcessRecord | undefined, FoundTree> {
     const byId = new Map<string, FoundTree>();
     const byHead = new Map<ProcessRecord | undefined, FoundTree>();
-    for (const head of order.filter((record) => this.#startsMarkedTree(record)).sort(olderFirst)) {
-      const marker = this.#markers.get(head) as Marker;
-      const parent = this.table.parentOf(head);
-      const isHeld = parent && (isOurs(this.programOf(parent)) || parent === this.table.find(marker.owner));
-      if (!isHeld && !this.proof.isOrphanOf(head, marker)) {
+    const heads = order.filter((record) => this.#startsMarkedTree(record)).sort(olderFirst);
+    const markerOf = (head: ProcessRecord): Marker => this.#markers.get(head) as Marker;
+    const members = findMembers(heads.filter((head) => !this.#isHeld(head)).map(markerOf));
+    for (const head of heads) {
+      const marker = markerOf(head);
+      const isHeld = this.#isHeld(head);
+      if (!isHeld && !members.get(marker.pair)?.has(identify(head))) {
         byHead.set(head, this.#plant(head, { lineage: 'unproven' }));
         continue;
       }
       const tree = byId.get(marker.tree) ?? this.#plant(head, { lineage: 'orphan' });
-      if (isHeld || this.proof.isKept(head)) tree.lineage = 'held';
+      if (isHeld || this.isKept(head)) tree.lineage = 'held';
       byId.set(marker.tree, tree);
       byHead.set(head, tree);
     }
@@ -201,7 +218,7 @@ export class Survey {
         this.#join(record, this.#treeOf.get(this.table.parentOf(record)));
       } else if (!isOurs(this.programOf(record))) {
         const hint = sessions.has(record.sid) ? 'it shares a session with an orphan' : this.#helperSigns.get(record);
-        const led = this.#treeOf.get(this.proof.leaderOf(record));
+        const led = this.#treeOf.get(this.table.leaderOf(record));
         this.#join(record, led ?? (hint ? this.#plant(record, { hint }) : undefined));
       }
     }
@@ -222,5 +239,5 @@ export class Survey {
 
 /** Whether all of it should have been ended by now. */
 export function isAbandoned({ lineage, owner, marker }: FoundTree): boolean {
-  return lineage === 'orphan' && owner === 'dead' && !marker?.sparesDaemons;
+  return lineage === 'orphan' && owner === 'dead' && marker?.daemons !== 'spare';
 }

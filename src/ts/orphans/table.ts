@@ -40,6 +40,11 @@ export class ProcessTable {
     return parent && parent !== record && BigInt(parent.start) <= BigInt(record.start) ? parent : undefined;
   }
 
+  /** The leader of a process's session. All in a session descend from it, but session 1 proves nothing. */
+  leaderOf({ sid }: ProcessRecord): ProcessRecord | undefined {
+    return sid > 1 ? this.get(sid) : undefined;
+  }
+
   /** For `undefined`, the processes that have no parent. */
   childrenOf(record: ProcessRecord | undefined): ProcessRecord[] {
     return this.#children.get(record) ?? [];

@@ -1,3 +1,5 @@
+import type { SpareReason } from '../core/reports.js';
+
 /** `'orphaned'` rests on proof, `'suspected'` on hints. See docs/orphans.md. */
 export type ServerStatus = 'orphaned' | 'suspected' | 'attached';
 
@@ -10,6 +12,8 @@ export interface Server {
   status: ServerStatus;
   /** Only its wrapper is left, which will start it again. Its status is `'attached'`. */
   asleep: boolean;
+  /** Why it is left running without its tree, or null. Its status is `'suspected'` for `'in-use'`, and otherwise `'attached'`. */
+  spared: SpareReason | null;
   /** Why it has that status, in words that may change between releases. */
   reason: string;
   /** The top's command line, with what looks like a secret masked. At most 4096 characters. */
@@ -60,6 +64,7 @@ export interface ServerReport extends ContainerReport {
     orphaned: number;
     suspected: number;
     asleep: number;
+    spared: number;
     rssBytes: number;
     orphanedRssBytes: number;
   };
@@ -88,7 +93,7 @@ export interface WatchOptions extends FindOptions {
 }
 
 export interface ReapOptions extends Pick<FindOptions, 'pids'> {
-  /** How long orphans get between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. Default 2000. On Windows, only for a container. */
+  /** How long orphans get between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. By default 2000, and up to 30 s while they write files. On Windows, only for a container. */
   termGraceMs?: number | undefined;
 }
 

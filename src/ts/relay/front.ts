@@ -18,6 +18,8 @@ export interface Call {
 export interface Orders {
   signal(signal: number): void;
   close(): void;
+  /** The wrapper has been killed. Comes after `close()`. */
+  killed(): void;
 }
 
 export function report(...fields: string[]): void {
@@ -57,8 +59,17 @@ export function takeOrders(serve: (call: Call) => Orders): void {
     reader.read(chunk).forEach(obey);
   }
   const { Socket } = process.getBuiltinModule('node:net');
+  const onEnd = (): void => {
+    orders?.close();
+    if (process.platform === 'win32') return;
+    // A wrapper that lives keeps its end of our reports open until we have gone.
+    new Socket({ fd: REPORTS_FD, allowHalfOpen: true })
+      .on('end', () => orders?.killed())
+      .on('error', () => orders?.killed())
+      .resume();
+  };
   new Socket({ fd: ORDERS_FD, readable: true, writable: false })
     .on('data', (chunk: Buffer) => reader.read(chunk).forEach(obey))
-    .on('end', () => orders?.close())
-    .on('error', () => orders?.close());
+    .on('end', onEnd)
+    .on('error', onEnd);
 }

@@ -54,5 +54,5 @@ takeOrders(({ flags, command: [command = '', ...args], env, state }) => {
   });
   const close = (): void => void relay.orderClose();
   process.on('SIGTERM', close);
-  return { signal: (signal) => relay.signal(signal), close };
+  return { signal: (signal) => relay.signal(signal), close, killed: () => relay.onWrapperKilled() };
 });

@@ -1,3 +1,4 @@
+import { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import type { Line } from '../sleep/line.js';
 
@@ -28,6 +29,14 @@ export class Outlet {
     return new Promise((resolve) => {
       this.#whenFlushed.push(resolve);
       this.#checkFlushed();
+    });
+  }
+
+  /** Resolves once the reader has taken nothing for this long. Only a socket can tell that in the middle of a write. */
+  stalled(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      if (this.stream instanceof Socket) this.stream.setTimeout(ms, resolve);
+      else setTimeout(resolve, ms);
     });
   }
 

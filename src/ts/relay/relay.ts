@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { DEFAULT_GRACE_MS, LONGEST_EXTENSION_MS } from '../core/containment.js';
 import type { SleepSettings } from '../core/sleep-options.js';
 import { handshakeTimedOut } from '../mcp/failures.js';
 import { HANDSHAKE_TIMEOUT_MS } from '../mcp/parameters.js';
@@ -11,6 +12,7 @@ import type { Line } from '../sleep/line.js';
 import type { Memory } from '../sleep/memory.js';
 import { Sleeper } from '../sleep/sleeper.js';
 import { Timer } from '../sleep/timer.js';
+import { WRAPPER_KILLED } from '../spawn/types.js';
 import { complain, type ExitStatus, statusOfFailedStart, statusOfTree } from './endings.js';
 import { Outlet } from './outlet.js';
 import { type Child, RelayedServer } from './relayed-server.js';
@@ -18,6 +20,7 @@ import { Splitter } from './splitter.js';
 
 /** Stdin is not read while more than this waits for a server to start. */
 const MAX_HELD_BYTES = 1024 * 1024;
+const MAX_LAST_OUTPUT_BYTES = 64 * 1024 * 1024;
 const SUCCESS: ExitStatus = { code: 0, signal: 0 };
 
 /** On Windows a write to `process.stdout` blocks, which would hide a slow client and hold up a close. */
@@ -28,7 +31,8 @@ function openStdout(): Writable {
 export interface Errand {
   command: string;
   settings: SleepSettings;
-  stdinGraceMs: number;
+  /** Undefined for the default, which goes on while the client is reading. */
+  stdinGraceMs: number | undefined;
   /** For any relay but the first: what the last one knew, and what has been read from stdin since. */
   wake: { memory: Memory; bytes: Buffer | undefined } | undefined;
   spawn(): Child;
@@ -110,6 +114,11 @@ export class Relay {
     this.#close();
   }
 
+  onWrapperKilled(): void {
+    this.#close();
+    this.#server?.child[WRAPPER_KILLED]();
+  }
+
   #close(): void {
     this.#splitter.end();
     this.#sleeper.close();
@@ -138,7 +147,9 @@ export class Relay {
         : this.#client.isFull || (sleeper.heldCount > 0 && this.#heldBytes > MAX_HELD_BYTES);
     if (sleeper.isClosed || (isBehind && !this.#isOrderedToClose)) process.stdin.pause();
     else process.stdin.resume();
-    this.#server?.holdBack(this.#client.isFull);
+    // A closing server that is held back would look as if nobody were reading its output, and lose its grace.
+    const hasRoom = sleeper.isClosed && this.#client.stream.writableLength < MAX_LAST_OUTPUT_BYTES;
+    this.#server?.holdBack(this.#client.isFull && !hasRoom);
   }
 
   /** One tree, from its start until it is empty. */
@@ -210,7 +221,13 @@ export class Relay {
   async #exit(cause: Cause | undefined): Promise<void> {
     if (cause && this.#sleeper.hasGivenUp) complain(cause);
     const flushing = this.#flush();
-    await Promise.race([flushing, this.#closing.then(() => settles(flushing, this.errand.stdinGraceMs))]);
+    await Promise.race([flushing, this.#closing.then(() => this.#giveGrace(flushing))]);
     this.errand.exit(this.#status);
+  }
+
+  #giveGrace(flushing: Promise<void>): Promise<unknown> {
+    const { stdinGraceMs } = this.errand;
+    if (stdinGraceMs !== undefined) return settles(flushing, stdinGraceMs);
+    return Promise.race([this.#client.stalled(DEFAULT_GRACE_MS), settles(flushing, LONGEST_EXTENSION_MS)]);
   }
 }

@@ -4,7 +4,7 @@ import { channel } from 'node:diagnostics_channel';
 import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { launch } from '../backend/launch.js';
-import { describeMembers, describeSurvivors } from '../backend/process-info.js';
+import { describeMembers, describeSpared, describeSurvivors } from '../backend/process-info.js';
 import type { Channel, Tree, TreeOutcome } from '../backend/tree.js';
 import { guaranteeOf } from '../core/containment.js';
 import type { Enforcement, LimitHit } from '../core/limits.js';
@@ -18,7 +18,7 @@ import { startWithChannel } from './channel.js';
 import { explainFailedStart } from './missing.js';
 import type { SpawnCall } from './options.js';
 import { endedStreams, flush, lend } from './stdio.js';
-import { LIMIT_HIT } from './types.js';
+import { LIMIT_HIT, WRAPPER_KILLED } from './types.js';
 
 /** child_process reports these as an 'error' event, and throws the rest. */
 const REPORTED_LATER = ['EACCES', 'EAGAIN', 'EMFILE', 'ENFILE', 'ENOENT'];
@@ -28,6 +28,8 @@ const CREATIONS = channel('child_process');
 const NEVER_STARTED: TreeOutcome = {
   endedBy: 'itself',
   terminated: 0,
+  ended: [],
+  spared: [],
   survivors: [],
   durationMs: 0,
   keeperLost: false,
@@ -117,6 +119,10 @@ export class ContainedChild extends EventEmitter {
 
   get [LIMIT_HIT](): LimitHit | null {
     return this.#limitHit;
+  }
+
+  [WRAPPER_KILLED](): void {
+    this.#tree?.onWrapperKilled?.();
   }
 
   kill(signal: NodeJS.Signals | number = 'SIGTERM'): boolean {
@@ -254,7 +260,7 @@ export class ContainedChild extends EventEmitter {
     if (++this._closesGot === this._closesNeeded) this.emit('close', this.exitCode, this.signalCode);
   }
 
-  #onClosed({ survivors, ...outcome }: TreeOutcome): void {
+  #onClosed({ survivors, spared, ...outcome }: TreeOutcome): void {
     this.#tree = undefined;
     this.stdin?.destroy();
     this.#stopWatching?.();
@@ -263,6 +269,7 @@ export class ContainedChild extends EventEmitter {
       signal: this.signalCode,
       ...outcome,
       limitHit: this.#limitHit,
+      spared: describeSpared(spared),
       survivors: describeSurvivors(survivors),
     });
   }

@@ -18,6 +18,8 @@ export interface OwnershipOptions {
 export const EXPLAINS = Symbol('explains');
 /** @internal */
 export const LIMIT_HIT = Symbol('limitHit');
+/** @internal */
+export const WRAPPER_KILLED = Symbol('wrapperKilled');
 
 export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions, OwnershipOptions {
   /** @internal A failed start says why, where Node's message has only a code. */
@@ -31,6 +33,8 @@ export interface ContainedProcess extends ChildProcess {
   readonly enforcement: Enforcement | undefined;
   /** @internal The report's, which is known by the root's exit. */
   readonly [LIMIT_HIT]: LimitHit | null;
+  /** @internal See `Tree.onWrapperKilled()`. */
+  [WRAPPER_KILLED](): void;
   readonly label: string | undefined;
   readonly key: string | undefined;
   /** Resolves once the tree is empty, whatever ended it. It never rejects. */

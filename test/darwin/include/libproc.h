@@ -3,9 +3,12 @@
 #include <sys/proc_info.h>
 
 using rusage_info_t = void*;
-enum { RUSAGE_INFO_V0 = 0 };
+enum { RUSAGE_INFO_V0 = 0, RUSAGE_INFO_V4 = 4 };
 struct rusage_info_v0 {
   uint64_t ri_phys_footprint;
+};
+struct rusage_info_v4 {
+  uint64_t ri_phys_footprint, ri_logical_writes;
 };
 
 int proc_pid_rusage(int pid, int flavor, rusage_info_t* buffer);

@@ -63,14 +63,32 @@ proc_bsdshortinfo describe(const Proc& process) {
   return info;
 }
 
+bool is_socket(const File& file) { return file.type == File::Type::kSocket || file.type == File::Type::kTcp; }
+
 // proc_pidfdlist: without a buffer, it says how much room is enough.
 int list_descriptors(const Proc& process, void* buffer, int size) {
   if (buffer == nullptr) return static_cast<int>((process.files.size() + 20) * sizeof(proc_fdinfo));
   int filled = 0;
   for (const auto& [fd, file] : process.files) {
-    filled += copy_out(proc_fdinfo{fd, 0}, static_cast<char*>(buffer) + filled, size - filled);
+    filled += copy_out(proc_fdinfo{fd, is_socket(file) ? PROX_FDTYPE_SOCKET : PROX_FDTYPE_VNODE},
+                       static_cast<char*>(buffer) + filled, size - filled);
   }
   return filled;
+}
+
+// fill_socketinfo, which leaves ports in network order.
+tcp_sockinfo describe_tcp(const File& file) {
+  tcp_sockinfo tcp{};
+  const auto set = [](const std::string& port, int& number, in6_addr& host) {
+    if (port.empty()) return;
+    number = htons(std::stoi(port));
+    host.s6_addr32[3] = htonl(INADDR_LOOPBACK);
+  };
+  set(file.address, tcp.tcpsi_ini.insi_lport, tcp.tcpsi_ini.insi_laddr.ina_6);
+  set(file.peer_address, tcp.tcpsi_ini.insi_fport, tcp.tcpsi_ini.insi_faddr.ina_6);
+  tcp.tcpsi_ini.insi_vflag = INI_IPV4;
+  tcp.tcpsi_state = file.listens ? TSI_S_LISTEN : xnu.is_open(file.peer) ? TSI_S_ESTABLISHED : TSI_S__CLOSE_WAIT;
+  return tcp;
 }
 
 // fill_socketinfo. uipc_send lowers a sender's high-water mark by what its peer has yet to read.
@@ -81,7 +99,13 @@ socket_info describe_socket(const File& file) {
   info.soi_kind = file.type == File::Type::kTcp ? SOCKINFO_TCP : SOCKINFO_UN;
   info.soi_rcv = {xnu.unread[file.id], kSocketBytes, 1};
   info.soi_snd = {0, kSocketBytes - std::min(xnu.unread[file.peer], kSocketBytes), kLowWater};
-  info.soi_proto.pri_un.unsi_conn_so = xnu.is_open(file.peer) ? file.peer : 0;
+  info.soi_options = file.listens ? SO_ACCEPTCONN : 0;
+  if (file.type == File::Type::kTcp) info.soi_proto.pri_tcp = describe_tcp(file);
+  un_sockinfo& local = info.soi_proto.pri_un;
+  local.unsi_conn_so = xnu.is_open(file.peer) ? file.peer : 0;
+  file.address.copy(local.unsi_addr.ua_sun.sun_path, sizeof(sockaddr_un::sun_path) - 1);
+  if (local.unsi_conn_so != 0)
+    file.peer_address.copy(local.unsi_caddr.ua_sun.sun_path, sizeof(sockaddr_un::sun_path) - 1);
   return info;
 }
 
@@ -142,18 +166,21 @@ int proc_pidfdinfo(int pid, int fd, int flavor, void* buffer, int size) {
   if (process->files.count(fd) == 0) return fail(EBADF);
   const File& file = process->files.at(fd);
   if (flavor == PROC_PIDFDSOCKETINFO) {
-    if (file.type != File::Type::kSocket && file.type != File::Type::kTcp) return fail(ENOTSOCK);
+    if (!is_socket(file)) return fail(ENOTSOCK);
     return copy_out(socket_fdinfo{{file.flags}, describe_socket(file)}, buffer, size);
   }
   if (flavor == PROC_PIDFDPIPEINFO && file.type == File::Type::kPipe) {
     // fill_pipeinfo: either end gives the bytes in the buffer. pipeclose clears the other end's pointer.
     const uint64_t peer = xnu.is_open(file.peer) ? file.peer : 0;
-    const vinfo_stat status{0, S_IFIFO, 0, xnu.unread[(file.flags & FREAD) != 0 ? file.id : peer]};
+    const vinfo_stat status{0, S_IFIFO, 0, xnu.unread[(file.flags & FREAD) != 0 ? file.id : peer], 0};
     return copy_out(pipe_fdinfo{{file.flags}, {status, file.id, peer}}, buffer, size);
   }
   if (flavor == PROC_PIDFDVNODEINFO && (file.type == File::Type::kFifo || file.type == File::Type::kRegular)) {
     const uint16_t mode = file.type == File::Type::kFifo ? S_IFIFO : S_IFREG;
-    return copy_out(vnode_fdinfo{{file.flags}, {{1, mode, file.id, 0}}}, buffer, size);  // pid_vnodeinfo
+    return copy_out(vnode_fdinfo{{file.flags}, {{1, mode, file.id, 0, 0}}}, buffer, size);  // pid_vnodeinfo
+  }
+  if (flavor == PROC_PIDFDVNODEINFO && file.type == File::Type::kNull) {
+    return copy_out(vnode_fdinfo{{file.flags}, {{2, S_IFCHR, 300, 0, (3 << 24) | 2}}}, buffer, size);  // devfs_init
   }
   return fail(EBADF);
 }
@@ -167,9 +194,10 @@ int proc_pidpath(int pid, void* buffer, uint32_t size) {
 }
 
 // proc_pid_rusage
-int proc_pid_rusage(int pid, int /*flavor*/, rusage_info_t* buffer) {
+int proc_pid_rusage(int pid, int flavor, rusage_info_t* buffer) {
   const Proc* process = xnu.find_with_zombies(pid);
   if (process == nullptr || process->uid != xnu.table.at(xnu.self).uid) return -1;
   reinterpret_cast<rusage_info_v0*>(buffer)->ri_phys_footprint = process->footprint;
+  if (flavor >= RUSAGE_INFO_V4) reinterpret_cast<rusage_info_v4*>(buffer)->ri_logical_writes = process->logical_writes;
   return 0;
 }

@@ -105,6 +105,13 @@ int usleep(useconds_t microseconds) {
   return 0;
 }
 
+int nanosleep(const timespec* duration, timespec* /*left*/) {
+  xnu.pass_time((duration->tv_sec * 1000) + (duration->tv_nsec / 1000000));
+  return 0;
+}
+
+clock_t clock() noexcept { return 0; }
+
 int clock_gettime(clockid_t /*clock*/, timespec* now) noexcept {
   *now = {xnu.clock_ms / 1000, xnu.clock_ms % 1000 * 1000000};
   return 0;

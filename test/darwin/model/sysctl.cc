@@ -31,6 +31,7 @@ int copy_arguments(int pid, char* buffer, size_t* size) {
   const bool omits_environment = xnu.switches.sip && process->restricted && pid != xnu.self;
   if (!omits_environment) {
     strings += std::string("HOME=/") + '\0';
+    for (const std::string& pair : process->environment) strings += pair + '\0';
     if (process->marked) strings += std::string(contained::kMarker) + '\0';
     strings += std::string(2, '\0') + "ptr_munge=" + '\0';
   }

@@ -25,11 +25,15 @@ struct Switches {
 };
 
 struct File {
-  enum class Type { kPipe, kSocket, kTcp, kFifo, kRegular, kKqueue };
+  enum class Type { kPipe, kSocket, kTcp, kFifo, kRegular, kKqueue, kNull };
   Type type = Type::kRegular;
   uint64_t id = 0;
   uint64_t peer = 0;
   uint32_t flags = FREAD | FWRITE;
+  // A Unix socket's path, or a TCP socket's port on 127.0.0.1. unp_connect gives an accepted socket its listener's.
+  std::string address{};
+  std::string peer_address{};
+  bool listens = false;
 };
 
 struct Proc : Simulated {
@@ -48,7 +52,9 @@ struct Proc : Simulated {
   int killed_by = 0;
   uint64_t cpu_ticks = 0;
   uint64_t footprint = 0;
+  uint64_t logical_writes = 0;
   std::vector<std::string> argv{"/sbin/launchd"};
+  std::vector<std::string> environment;  // besides HOME and the marker
   std::map<int, File> files;
 };
 

@@ -4,6 +4,7 @@
 #include "core/version.h"
 #include "keeper/keeper.h"
 #include "keeper/root.h"
+#include "protocol/client.h"
 #include "protocol/lifeline.h"
 #include "scenes/scenes.h"
 
@@ -13,6 +14,13 @@ namespace {
 std::function<void(Proc&)> on_root_started;
 
 }  // namespace
+
+std::optional<WatchOrder> last_watch_order;
+
+// Stands in for protocol/client.cc, which needs posix_spawn.
+void start_watcher(const std::string& /*executable*/, const WatchOrder& order) {
+  if (!order.daemons.empty()) last_watch_order = order;
+}
 
 // Stands in for keeper/root.cc, which needs a fork that returns twice.
 void spawn_root(const Request& /*request*/, const Containment& containment, const Bounds& /*bounds*/, Hold& hold,
@@ -39,8 +47,9 @@ void spawn_root(const Request& /*request*/, const Containment& containment, cons
   on_root_started(child);
 }
 
-KeeperStage::KeeperStage(Proc& harness) : harness_(harness.id.pid) {
+KeeperStage::KeeperStage(Proc& harness, const std::optional<File>& stdin_of_root) : harness_(harness.id.pid) {
   Proc& keeper = start(harness, "/opt/spawn-contained-keeper");
+  if (stdin_of_root) keeper.files[STDIN_FILENO] = *stdin_of_root;
   keeper.lasting = false;
   keeper.apart = true;
   xnu.self = keeper.id.pid;

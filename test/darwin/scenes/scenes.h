@@ -3,6 +3,7 @@
 
 #include "model/xnu.h"
 #include "protocol/message.h"
+#include "protocol/watch_order.h"
 
 namespace contained {
 
@@ -27,10 +28,13 @@ Proc& boot_with_harness(const Plan& plan);
 
 bool is_alive(ProcessId id);
 
+// What a keeper or a guard last asked a watcher to do. A scene runs the watcher itself.
+extern std::optional<WatchOrder> last_watch_order;
+
 // The real keeper, as a child of `harness`, with us at the other end of its lifeline.
 class KeeperStage {
  public:
-  explicit KeeperStage(Proc& harness);
+  explicit KeeperStage(Proc& harness, const std::optional<File>& stdin_of_root = std::nullopt);
   ~KeeperStage();
 
   void tell(const Message& message) const;

@@ -8,6 +8,7 @@
 #include "keeper/hold.h"
 #include "os/posix/descriptor.h"
 #include "os/posix/sweep.h"
+#include "os/posix/tracked_tree.h"
 #include "scenes/scenes.h"
 
 namespace contained {
@@ -152,7 +153,9 @@ Totals guard(const Plan& plan) {
   xnu.self = server.id.pid;
   SocketPair input = create_socket_pair();
   dup2(input.theirs.get(), STDIN_FILENO);
-  const std::unique_ptr<Family> family = watch_family({0, kMarker});
+  GuardOptions options;
+  options.marker = kMarker;
+  const std::unique_ptr<Family> family = watch_family(options);
   Proc* shell = nullptr;
   ProcessId helper;
   ProcessId bystander;
@@ -167,7 +170,7 @@ Totals guard(const Plan& plan) {
                 [&] { input.ours.reset(); }};
   family->wait_for_harness_to_go();
   const auto steps_left = static_cast<long>(xnu.script.size());
-  family->find_descendants();
+  family->find();
   family->kill();
   return {{{"helperAlive", is_alive(helper)}, {"bystanderAlive", is_alive(bystander)}, {"stepsLeft", steps_left}}};
 }
@@ -181,10 +184,14 @@ Totals lost_keeper(const Plan& plan) {
   const ProcessId child = start(root, "/opt/helper").id;
   const ProcessId daemon = leave_daemon(start(root, "/opt/launcher"), true);
   const ProcessId browser = open_app(true, true);
-  const SweepReport report = sweep({rules_for({}, root.id, harness.sid), kMarker});
+  LostTree lost;
+  lost.rules = rules_for({}, root.id, harness.sid);
+  lost.marker = kMarker;
+  const ShutdownReport report = sweep(lost);
   return {{{"childAlive", is_alive(child)},
            {"browserAlive", is_alive(browser)},
-           {"onlyDaemonReported", report.survivors == std::vector<ProcessId>{daemon} && is_alive(daemon)}}};
+           {"onlyDaemonReported",
+            report.survivors.empty() && report.doubtful == std::vector<ProcessId>{daemon} && is_alive(daemon)}}};
 }
 
 // 700 processes, of which 16 are the tree. Half of the others are younger than the root, and of every kind.

@@ -6,7 +6,7 @@
 
 namespace contained {
 
-std::unique_ptr<Limiter> create_kernel_limiter(const Limits& /*limits*/, Events& /*events*/) {
+std::unique_ptr<Limiter> create_kernel_limiter(const Containment& /*containment*/, Events& /*events*/) {
   throw SystemError("limiting a tree on macOS", ENOTSUP);
 }
 

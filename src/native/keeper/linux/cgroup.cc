@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "core/attempt.h"
 #include "core/digest.h"
 #include "keeper/limiter.h"
 #include "keeper/linux/scope.h"
@@ -18,11 +19,14 @@ constexpr uint64_t kCpuPeriodUs = 100'000;
 
 class Cgroup : public Limiter {
  public:
-  Cgroup(const Limits& limits, Events& events) : events_(events), scope_(enter_new_scope()) {
+  Cgroup(const Containment& containment, Events& events) : events_(events), scope_(enter_new_scope()) {
+    const Limits& limits = containment.limits;
     for (const char* leaf : {"/keeper", "/tree"}) check("making a cgroup", mkdir((scope_ + leaf).c_str(), 0755));
     // A cgroup that holds a process can hand no controller down.
     set("keeper/cgroup.procs", "0");
     if (limits.memory_bytes > 0) limit_memory(limits.memory_bytes);
+    // Otherwise the kernel kills only the biggest process, and we end the rest but for what is spared.
+    if (limits.memory_bytes > 0 && containment.daemons.mode == Daemons::kKill) set("tree/memory.oom.group", "1");
     if (limits.tasks > 0) limit_tasks(limits.tasks);
     if (limits.cpu_percent > 0) limit_cpu(limits.cpu_percent);
     members_ = open_file("tree/cgroup.procs", O_WRONLY);
@@ -30,7 +34,7 @@ class Cgroup : public Limiter {
     domain_ = digest(cgroups.replace(cgroups.rfind('/') + 1, std::string::npos, "tree\n"));
   }
 
-  ~Cgroup() override { events_.watch_change(-1); }
+  ~Cgroup() override { events_.watch_changes(-1, -1); }
 
   const char* enforcement() const override { return "kernel"; }
 
@@ -38,12 +42,18 @@ class Cgroup : public Limiter {
 
   void enter_root() override { check("entering the cgroup", write(members_.get(), "0", 1)); }
 
-  // The kernel's kill wakes us by itself. A refused fork does not.
   LimitHit look(Hold& /*hold*/) override {
     if (has_counted(memory_events_, "oom")) return kMemoryLimit;
     if (has_counted(task_events_, "max")) return kTaskLimit;
-    events_.watch_change(task_events_.get());
+    events_.watch_changes(memory_events_.get(), task_events_.get());
     return {};
+  }
+
+  void lift() override {
+    for (const char* name : {"tree/memory.max", "tree/memory.swap.max", "tree/pids.max", "tree/cpu.max"}) {
+      // Only the limits that were asked for have their files.
+      attempt([&] { set(name, "max"); });
+    }
   }
 
  private:
@@ -60,7 +70,6 @@ class Cgroup : public Limiter {
   void limit_memory(uint64_t bytes) {
     set("cgroup.subtree_control", "+memory");
     set("tree/memory.max", std::to_string(bytes));
-    set("tree/memory.oom.group", "1");
     // A kernel without swap has no such file.
     if (access((scope_ + "/tree/memory.swap.max").c_str(), F_OK) == 0) set("tree/memory.swap.max", "0");
     memory_events_ = open_file("tree/memory.events", O_RDONLY);
@@ -93,8 +102,8 @@ class Cgroup : public Limiter {
 
 }  // namespace
 
-std::unique_ptr<Limiter> create_kernel_limiter(const Limits& limits, Events& events) {
-  return std::make_unique<Cgroup>(limits, events);
+std::unique_ptr<Limiter> create_kernel_limiter(const Containment& containment, Events& events) {
+  return std::make_unique<Cgroup>(containment, events);
 }
 
 }  // namespace contained

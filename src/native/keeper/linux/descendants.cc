@@ -91,6 +91,11 @@ bool Descendant::signal(int number) const {
 
 std::vector<int> own_children() { return ChildIndex().own(); }
 
+Process read_child(int pid) {
+  auto process = read_process(pid);
+  return process ? std::move(*process) : hidden_child(pid);
+}
+
 std::vector<Descendant> own_descendants(const std::function<bool(const Process&)>& accept) {
   const int self = getpid();
   const int highest_kept = highest_descriptor_to_keep();

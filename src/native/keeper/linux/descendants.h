@@ -12,6 +12,9 @@ namespace contained {
 // Zombies included, oldest first. Until we reap one, its pid is safe to signal.
 std::vector<int> own_children();
 
+// For one of those. If /proc hides it, its `start` is 0.
+Process read_child(int pid);
+
 struct Descendant {
   Process process;  // a child of ours that /proc hides has a `start` of 0
   // Names it even if its pid changes hands within the clock tick of its birth. Not kept once descriptors run short.

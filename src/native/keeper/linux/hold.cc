@@ -1,6 +1,7 @@
 // The subreaper: every orphan of the tree becomes our child, so the tree is exactly our descendants.
 #include "keeper/hold.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,7 +10,6 @@
 #include <csignal>
 #include <set>
 
-#include "keeper/linux/backstop.h"
 #include "keeper/linux/descendants.h"
 #include "keeper/linux/pid_namespace.h"
 #include "keeper/tracked_hold.h"
@@ -28,34 +28,46 @@ std::vector<Process> processes_in(const std::vector<Descendant>& descendants) {
   return processes;
 }
 
+Backstop create_backstop() {
+  SocketPair pair = create_socket_pair();
+  std::vector<Descriptor> ends;
+  ends.push_back(std::move(pair.ours));
+  ends.push_back(std::move(pair.theirs));
+  return Backstop(std::move(ends));
+}
+
+// In the root, once it leads its group and before it execs.
+void arm(const Backstop& backstop) {
+  for (const Descriptor& end : backstop.ends()) {
+    check("fcntl F_SETOWN", fcntl(end.get(), F_SETOWN, -getpid()));
+    check("fcntl F_SETSIG", fcntl(end.get(), F_SETSIG, SIGKILL));
+    check("fcntl O_ASYNC", fcntl(end.get(), F_SETFL, O_ASYNC));
+  }
+}
+
 class SubreaperHold : public Hold {
  public:
   explicit SubreaperHold(const Containment& containment)
       : share_terminal_(containment.share_terminal),
-        spare_daemons_(containment.spare_daemons),
+        spare_daemons_(containment.spares_daemons()),
         keep_after_root_(containment.keep_after_root) {
     check("prctl PR_SET_CHILD_SUBREAPER", prctl(PR_SET_CHILD_SUBREAPER, 1));
     if (containment.pid_namespace) {
       during(Phase::kNamespace, [this] { namespace_.emplace(); });
     } else if (!share_terminal_) {
-      backstop_.emplace();
+      backstop_ = create_backstop();
     }
   }
 
   void enter_root() override {
     if (namespace_) during(Phase::kNamespace, PidNamespace::mount_own_proc);
-    if (backstop_) backstop_->arm();
+    arm(backstop_);
   }
 
   void bind_root() override {
     // After the change of user, which would clear it. A keeper that died just before is caught by the ppid.
     check("prctl PR_SET_PDEATHSIG", prctl(PR_SET_PDEATHSIG, SIGKILL));
     if (!namespace_ && getppid() != self_) _exit(kExitWrapperFailed);
-  }
-
-  void adopt(ProcessId root) override {
-    root_pid_ = root.pid;
-    root_session_ = share_terminal_ ? owner_session_ : root.pid;
   }
 
   std::optional<ExitStatus> update() override {
@@ -70,7 +82,7 @@ class SubreaperHold : public Hold {
         namespace_->on_init_reaped();
         continue;
       }
-      if (killing_ && cause == SIGKILL) note_signalled(pid);
+      if (has_killed_ && cause == SIGKILL) ended_.add(pid);
       if (pid == root_pid_) {
         root_pid_ = 0;
         root_status = {cause == 0 ? WEXITSTATUS(status) : 0, cause};
@@ -99,21 +111,27 @@ class SubreaperHold : public Hold {
 
   // Only ECHILD proves it, since any listing can miss a process. Spared daemons leave us no such proof.
   bool empty() override {
-    if (childless_ || !spare_daemons_) return childless_;
+    if (childless_ || !spares_any()) return childless_;
     const std::vector<int> children = own_children();
-    return std::all_of(children.begin(), children.end(), [this](int pid) { return is_spared(pid, getsid(pid)); });
+    return std::all_of(children.begin(), children.end(), [this](int pid) { return is_spared_child(pid); });
   }
 
-  void signal(int number, const Exempt& exempt) override {
+ private:
+  void on_adopted(ProcessId root) override {
+    root_pid_ = root.pid;
+    root_session_ = share_terminal_ ? owner_session_ : root.pid;
+  }
+
+  void send(int number, const Choose& choose) override {
     // All are listed before any is signalled, so that what a handler starts in order to clean up is left to work.
     const std::vector<Descendant> found = find_members();
+    const std::set<int> due = choose(processes_in(found));
+    const auto is_due = [&](int pid) { return due.count(pid) > 0; };
     std::set<int> groups;
     for (const auto& [process, directory] : found) {
       // An unreaped child of ours keeps its group's id from being reused.
-      if (process.ppid == self_ && process.pgid > 1 && is_own_session(process.sid)) groups.insert(process.pgid);
+      if (process.ppid == self_ && may_signal_group(process.pgid, process.sid)) groups.insert(process.pgid);
     }
-    const std::set<int> left_out = exempt(processes_in(found));
-    const auto is_due = [&](int pid) { return left_out.count(pid) == 0; };
     for (const auto& [process, directory] : found) {
       if (!is_due(process.id.pid)) groups.erase(process.pgid);
     }
@@ -125,33 +143,30 @@ class SubreaperHold : public Hold {
       const bool is_grouped = groups.count(member.process.pgid) > 0;
       if (!(is_grouped || member.signal(number)) || number != SIGTERM) continue;
       if (!is_grouped) member.signal(SIGCONT);
-      note_signalled(member.process.id.pid);
+      ended_.add(member.process.id.pid);
     }
   }
 
-  void kill() override {
-    const bool first_pass = !std::exchange(killing_, true);
+  void kill_pass(bool is_first) override {
     if (namespace_) {
-      for (const Process& member : members()) note_signalled(member.id.pid);
+      for (const Process& member : members()) ended_.add(member.id.pid);
       namespace_->kill_all();
       return;
     }
     // First what needs no descriptor, in case we have run out.
-    if (backstop_) backstop_->fire();
+    backstop_.fire();
     if (root_pid_ != 0) ::kill(root_pid_, SIGKILL);
     kill_children();
     // The rest would come to us as their parents die, but not from under a parent that we may not signal.
-    if (first_pass) return;
+    if (is_first) return;
     for (const Descendant& member : freeze()) {
-      if (member.signal(SIGKILL)) note_signalled(member.process.id.pid);
+      if (member.signal(SIGKILL)) ended_.add(member.process.id.pid);
     }
   }
 
- private:
   std::vector<Descendant> find_members(bool zombies_too = false) const {
-    std::vector<Descendant> found = own_descendants([&](const Process& process) {
-      return (zombies_too || !process.zombie) && !is_spared(process.id.pid, process.sid);
-    });
+    std::vector<Descendant> found = own_descendants(
+        [&](const Process& process) { return (zombies_too || !process.zombie) && !is_spared(process); });
     const int init = namespace_ ? namespace_->init_pid() : 0;
     const auto is_init = [init](const Descendant& descendant) { return descendant.process.id.pid == init; };
     found.erase(std::remove_if(found.begin(), found.end(), is_init), found.end());
@@ -172,10 +187,19 @@ class SubreaperHold : public Hold {
     }
   }
 
-  bool is_spared(int pid, int session) const { return spare_daemons_ && session != root_session_ && pid != root_pid_; }
+  bool spares_any() const { return spare_daemons_ || !sparing_.spared().empty(); }
 
-  // A session that a member created holds only members, and so do its groups.
-  bool is_own_session(int session) const { return session > 0 && session != owner_session_; }
+  bool is_spared(const Process& process) const {
+    if (process.id.pid == root_pid_) return false;
+    return spare_daemons_ ? process.sid != root_session_ : sparing_.covers(process);
+  }
+
+  bool is_spared_child(int pid) const { return spares_any() && is_spared(read_child(pid)); }
+
+  // A session that a member created holds only what descends from the root, and so do its groups.
+  bool may_signal_group(int group, int session) const {
+    return group > 1 && session > 0 && session != owner_session_ && !sparing_.covers_group(group);
+  }
 
   // A group signal is atomic, so it stops a fork storm that signals by pid would chase for ever.
   void kill_children() const {
@@ -183,11 +207,11 @@ class SubreaperHold : public Hold {
     std::set<int> groups;
     // Newest first: of a process that keeps forking and exiting, only the last one is alive.
     for (auto child = children.rbegin(); child != children.rend(); ++child) {
-      if (spare_daemons_ && is_spared(*child, getsid(*child))) continue;
+      if (is_spared_child(*child)) continue;
       ::kill(*child, SIGKILL);
-      if (!is_own_session(getsid(*child))) continue;
+      const int session = getsid(*child);
       const int group = getpgid(*child);
-      if (group > 1 && groups.insert(group).second) killpg(group, SIGKILL);
+      if (may_signal_group(group, session) && groups.insert(group).second) killpg(group, SIGKILL);
     }
   }
 
@@ -197,11 +221,9 @@ class SubreaperHold : public Hold {
   const bool spare_daemons_;
   const bool keep_after_root_;
   std::optional<PidNamespace> namespace_;
-  std::optional<Backstop> backstop_;
   int root_pid_ = 0;  // 0 once it is reaped
   int root_session_ = 0;
   bool childless_ = false;
-  bool killing_ = false;
 };
 
 }  // namespace

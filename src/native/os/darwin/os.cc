@@ -7,29 +7,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
+
+#include "os/darwin/descriptors.h"
 
 namespace contained::os {
 namespace {
 
 // The default of 8 KB would wake the reader for every few lines. libuv asks for the same.
 constexpr int kSocketBufferBytes = 64 * 1024;
+// Major 3, minor 2.
+constexpr uint32_t kNullDevice = (3 << 24) | 2;
 
-template <typename Info>
-std::optional<Info> read_info(int pid, int fd, int flavor) {
-  Info info{};
-  if (proc_pidfdinfo(pid, fd, flavor, &info, sizeof(info)) != static_cast<int>(sizeof(info))) return std::nullopt;
-  return info;
-}
-
-uint32_t open_flags(int pid, int fd, Stream::Kind kind) {
+uint32_t open_flags(int pid, int fd, const Stream& stream) {
+  const Stream::Kind kind = stream.kind;
   if (kind == Stream::Kind::kPipe) {
-    return read_info<pipe_fdinfo>(pid, fd, PROC_PIDFDPIPEINFO).value_or(pipe_fdinfo{}).pfi.fi_openflags;
+    return describe_descriptor<pipe_fdinfo>(pid, fd, PROC_PIDFDPIPEINFO).value_or(pipe_fdinfo{}).pfi.fi_openflags;
   }
-  if (kind == Stream::Kind::kFifo) {
-    return read_info<vnode_fdinfo>(pid, fd, PROC_PIDFDVNODEINFO).value_or(vnode_fdinfo{}).pfi.fi_openflags;
+  if (kind == Stream::Kind::kFifo || stream.is_regular) {
+    return describe_descriptor<vnode_fdinfo>(pid, fd, PROC_PIDFDVNODEINFO).value_or(vnode_fdinfo{}).pfi.fi_openflags;
   }
   return kind == Stream::Kind::kSocket ? FREAD | FWRITE : 0;
 }
@@ -81,6 +78,8 @@ std::string own_executable() {
   return path.data();
 }
 
+std::vector<Descriptor> peek_descriptors(int /*socket*/) { return {}; }
+
 // LOCAL_PEERPID names whichever process used the other end last, which need not be the harness.
 int socket_peer(int /*fd*/) { return 0; }
 
@@ -88,36 +87,41 @@ int socket_peer(int /*fd*/) { return 0; }
 Delivery signal_child_of(int /*parent*/, ProcessId child, int signal) { return signal_process(child, signal); }
 
 Stream read_stream(int pid, int fd) {
-  if (const auto pipe = read_info<pipe_fdinfo>(pid, fd, PROC_PIDFDPIPEINFO)) {
+  if (const auto pipe = describe_descriptor<pipe_fdinfo>(pid, fd, PROC_PIDFDPIPEINFO)) {
     return {Stream::Kind::kPipe, pipe->pipeinfo.pipe_handle, pipe->pipeinfo.pipe_peerhandle};
   }
-  if (const auto socket = read_info<socket_fdinfo>(pid, fd, PROC_PIDFDSOCKETINFO)) {
+  if (const auto socket = describe_descriptor<socket_fdinfo>(pid, fd, PROC_PIDFDSOCKETINFO)) {
     return {Stream::Kind::kSocket, socket->psi.soi_so};
   }
-  if (const auto file = read_info<vnode_fdinfo>(pid, fd, PROC_PIDFDVNODEINFO)) {
+  if (const auto file = describe_descriptor<vnode_fdinfo>(pid, fd, PROC_PIDFDVNODEINFO)) {
     const vinfo_stat& status = file->pvi.vi_stat;
     const uint64_t id = status.vst_ino ^ (uint64_t{status.vst_dev} << 32);
-    return S_ISFIFO(status.vst_mode) ? Stream{Stream::Kind::kFifo, id, id} : Stream{Stream::Kind::kFile, id};
+    if (S_ISFIFO(status.vst_mode)) return {Stream::Kind::kFifo, id, id};
+    const bool is_null = S_ISCHR(status.vst_mode) && status.vst_rdev == kNullDevice;
+    return {Stream::Kind::kFile, id, 0, S_ISREG(status.vst_mode), is_null};
   }
   return {};
 }
 
 std::vector<OpenStream> read_streams(int pid) {
-  const int room = proc_pidinfo(pid, PROC_PIDLISTFDS, 0, nullptr, 0);
-  std::vector<proc_fdinfo> entries(std::max(room, 0) / sizeof(proc_fdinfo));
-  if (entries.empty()) return {};
-  const int filled = proc_pidinfo(pid, PROC_PIDLISTFDS, 0, entries.data(), room);
-  entries.resize(std::max(filled, 0) / sizeof(proc_fdinfo));
   std::vector<OpenStream> streams;
-  for (const proc_fdinfo& entry : entries) {
+  for (const proc_fdinfo& entry : list_descriptors(pid)) {
     const Stream stream = read_stream(pid, entry.proc_fd);
-    const uint32_t flags = open_flags(pid, entry.proc_fd, stream.kind);
+    const uint32_t flags = open_flags(pid, entry.proc_fd, stream);
     streams.push_back({entry.proc_fd, stream, (flags & FREAD) != 0, (flags & FWRITE) != 0});
   }
   return streams;
 }
 
-uint64_t bytes_written(int /*pid*/) { return 0; }
+// Only writes to files are counted, as the pages that they dirty.
+Effort read_effort(int pid) {
+  rusage_info_v4 usage{};
+  const auto process = read_process(pid);
+  if (!process || proc_pid_rusage(pid, RUSAGE_INFO_V4, reinterpret_cast<rusage_info_t*>(&usage)) != 0) return {};
+  return {static_cast<uint64_t>(process->cpu_ms * 1e6), usage.ri_logical_writes, 0, usage.ri_logical_writes};
+}
+
+bool counts_writes_promptly(int /*pid*/, int /*fd*/) { return false; }
 
 uint64_t stamp_own_process() { return 0; }
 

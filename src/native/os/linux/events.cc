@@ -29,7 +29,7 @@ bool has_ended(ProcessId id) {
 struct Events::State {
   int readable = -1;
   int hang_up = -1;
-  int changing = -1;
+  std::array<int, 2> changing{-1, -1};
   Descriptor signals;
   Descriptor pidfd;
   std::optional<ProcessId> polled;
@@ -43,7 +43,7 @@ void Events::watch_readable(int fd) { state_->readable = fd; }
 
 void Events::watch_hang_up(int fd) { state_->hang_up = fd; }
 
-void Events::watch_change(int fd) { state_->changing = fd; }
+void Events::watch_changes(int first, int second) { state_->changing = {first, second}; }
 
 void Events::watch_exit(ProcessId process, bool may_poll) {
   // Opened first and checked second, so that it cannot refer to a later holder of the pid.
@@ -75,13 +75,14 @@ std::vector<Event> Events::wait(int timeout_ms) {
   if (state.polled) timeout_ms = sooner(timeout_ms, kExitPollMs);
 
   // A socket's half-close raises only POLLRDHUP. A pipe raises POLLHUP, which needs no asking.
-  std::array<pollfd, 5> watched{{{state.signals.get(), POLLIN, 0},
+  std::array<pollfd, 6> watched{{{state.signals.get(), POLLIN, 0},
                                  {state.readable, POLLIN, 0},
                                  {state.hang_up, POLLRDHUP, 0},
-                                 {state.changing, POLLPRI, 0},
+                                 {state.changing[0], POLLPRI, 0},
+                                 {state.changing[1], POLLPRI, 0},
                                  {state.pidfd.get(), POLLIN, 0}}};
   if (poll(watched.data(), watched.size(), timeout_ms) == -1) return {};
-  const auto& [signals, readable, hang_up, changing, pidfd] = watched;
+  const auto& [signals, readable, hang_up, first_file, second_file, pidfd] = watched;
 
   std::vector<Event> events;
   signalfd_siginfo info{};
@@ -94,8 +95,8 @@ std::vector<Event> Events::wait(int timeout_ms) {
     // POLLNVAL means that this process closed the descriptor itself.
     if ((hang_up.revents & POLLNVAL) == 0) events.push_back({Event::Kind::kHangUp});
   }
-  if (changing.revents != 0) {
-    state.changing = -1;
+  if (first_file.revents != 0 || second_file.revents != 0) {
+    state.changing = {-1, -1};
     events.push_back({Event::Kind::kActivity});
   }
   if (pidfd.revents != 0 || (state.polled && has_ended(*state.polled))) {

@@ -7,8 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
+#include <cstring>
 
 #include "os/linux/procfs.h"
 #include "os/linux/syscalls.h"
@@ -55,6 +57,29 @@ std::string own_executable() {
   std::string path = read_link("/proc/self/exe");
   if (path.empty()) check("readlink /proc/self/exe", -1);
   return path;
+}
+
+std::vector<Descriptor> peek_descriptors(int socket) {
+  std::array<int, kMostSentDescriptors> fds{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fds)> control{};
+  char byte = 0;
+  iovec data{&byte, 1};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  if (retry_interrupted([&] { return recvmsg(socket, &message, MSG_PEEK | MSG_CMSG_CLOEXEC); }) != 1) return {};
+  const cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  if (rights == nullptr) return {};
+  const size_t bytes = std::min<size_t>(rights->cmsg_len - CMSG_LEN(0), sizeof fds);
+  std::memcpy(fds.data(), CMSG_DATA(rights), bytes);
+  std::vector<Descriptor> received(fds.begin(), fds.begin() + (bytes / sizeof(int)));
+  // In a process that has closed its stdio, they must not pass for that.
+  for (Descriptor& one : received) {
+    if (one.get() <= STDERR_FILENO) one.reset(fcntl(one.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  }
+  return received;
 }
 
 int socket_peer(int fd) {

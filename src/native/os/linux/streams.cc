@@ -46,7 +46,7 @@ Stream read_stream(int pid, int fd) {
   syscall(kStatx, AT_FDCWD, path.c_str(), kStatxDontSync, kStatxTypeAndInode, &status);
   // Inverted, to keep clear of the inodes of pipes and sockets.
   if (S_ISFIFO(status.mode)) return {Stream::Kind::kFifo, ~status.inode, ~status.inode};
-  return {Stream::Kind::kFile, std::hash<std::string>()(target)};
+  return {Stream::Kind::kFile, std::hash<std::string>()(target), 0, S_ISREG(status.mode), target == "/dev/null"};
 }
 
 std::vector<OpenStream> read_streams(int pid) {
@@ -56,19 +56,10 @@ std::vector<OpenStream> read_streams(int pid) {
     const Stream stream = read_stream(pid, fd);
     // The link's own mode is that of the descriptor.
     struct stat link{};
-    if (stream.is_channel()) lstat((folder + std::to_string(fd)).c_str(), &link);
+    if (stream.is_channel() || stream.is_regular) lstat((folder + std::to_string(fd)).c_str(), &link);
     streams.push_back({fd, stream, (link.st_mode & S_IRUSR) != 0, (link.st_mode & S_IWUSR) != 0});
   }
   return streams;
-}
-
-uint64_t bytes_written(int pid) {
-  constexpr std::string_view kField = "wchar: ";
-  const std::string text = read_proc_file(AT_FDCWD, "/proc/" + std::to_string(pid) + "/io").value_or("");
-  for (const std::string& line : split_fields(text, '\n')) {
-    if (starts_with(line, kField)) return parse_number<uint64_t>(line.substr(kField.size())).value_or(0);
-  }
-  return 0;
 }
 
 }  // namespace contained::os

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <memory>
 
 #include "core/number.h"
@@ -44,6 +46,25 @@ bool send_all(int socket, std::string_view bytes) {
     bytes.remove_prefix(check("send", sent));
   }
   return true;
+}
+
+ssize_t send_with_descriptors(int socket, std::string_view bytes, const std::vector<Descriptor>& descriptors) {
+  std::array<int, kMostSentDescriptors> fds{};
+  for (size_t i = 0; i < descriptors.size(); ++i) fds.at(i) = descriptors[i].get();
+  const size_t size = descriptors.size() * sizeof(int);
+  alignas(cmsghdr) std::array<char, sizeof(cmsghdr) + (2 * sizeof fds)> control{};
+  iovec data{const_cast<char*>(bytes.data()), bytes.size()};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = CMSG_SPACE(size);
+  auto* rights = reinterpret_cast<cmsghdr*>(control.data());
+  rights->cmsg_len = CMSG_LEN(size);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(rights), fds.data(), size);
+  return sendmsg(socket, &message, MSG_NOSIGNAL);
 }
 
 std::optional<std::string> read_exactly(int fd, size_t size) {

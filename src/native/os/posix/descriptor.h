@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cerrno>
 #include <optional>
 #include <string>
@@ -67,6 +69,11 @@ inline bool has_peer_gone(int code) { return code == EPIPE || code == ECONNRESET
 
 // Blocks until all is sent, and never raises SIGPIPE. False if the other end has gone.
 bool send_all(int socket, std::string_view bytes);
+
+inline constexpr size_t kMostSentDescriptors = 2;
+
+// As send(), with copies of these descriptors attached to the first byte.
+ssize_t send_with_descriptors(int socket, std::string_view bytes, const std::vector<Descriptor>& descriptors);
 
 // Blocks until `size` bytes have come. Nothing if the input ends first.
 std::optional<std::string> read_exactly(int fd, size_t size);

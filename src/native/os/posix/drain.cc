@@ -1,6 +1,5 @@
 #include "os/posix/drain.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,11 +11,6 @@ namespace contained {
 namespace {
 
 constexpr size_t kPortsPerReader = 3;
-
-os::Stream null_device() {
-  const Descriptor null(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  return null ? os::read_stream(getpid(), null.get()) : os::Stream();
-}
 
 // What comes back to this process, which for the guard is the server that is ending, leads nowhere.
 bool is_dead_end(const Peer& output, const std::vector<os::OpenStream>& own) {
@@ -57,7 +51,7 @@ std::optional<int> Drain::find_input(int pid) const {
 }
 
 bool Drain::has_worked(const Process& filter) {
-  const uint64_t written = os::bytes_written(filter.id.pid);
+  const uint64_t written = os::read_effort(filter.id.pid).bytes_written;
   uint64_t& before = written_.try_emplace(filter.id, written).first->second;
   return std::exchange(before, written) != written || filter.running;
 }
@@ -80,7 +74,6 @@ Flow Drain::look(const std::vector<Process>& members) {
   if (!flow.has_readers) return flow;
   const std::vector<Peer> peers = read_peers(ports);
   const std::vector<os::OpenStream> own = os::read_streams(getpid());
-  const os::Stream null = null_device();
   std::set<int> writers;
   for (size_t i = 0; i < ports.size(); i += kPortsPerReader) {
     const int pid = ports[i].pid;
@@ -92,7 +85,7 @@ Flow Drain::look(const std::vector<Process>& members) {
     flow.in_transit = flow.in_transit || input.backlog;
     // What writes to the null device is more often a helper than a filter, and a helper may stay busy for ever.
     const os::Stream outlet = os::read_stream(pid, STDOUT_FILENO);
-    if (outlet.same_as(null)) continue;
+    if (outlet.is_null) continue;
     writers.insert(pid);
     const bool may_be_held_up = outlet.kind == os::Stream::Kind::kSocket && output.state == PeerState::kUnknown;
     flow.in_transit = flow.in_transit || may_be_held_up || output.backlog || peers[i + 2].backlog;

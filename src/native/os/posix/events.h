@@ -41,8 +41,9 @@ class Events {
   // kActivity whenever the process forks, execs or exits. False if the OS cannot do that, or will not.
   bool watch_activity(int pid);
 
-  // Linux alone has this: kActivity, once, when a cgroup's file differs from when it was last read. -1 stops it.
-  void watch_change(int fd);
+  // Linux alone has this: kActivity, once, when either of a cgroup's files differs from when it was last read. -1
+  // stands for no file.
+  void watch_changes(int first, int second);
 
   // May return early with no event.
   std::vector<Event> wait(int timeout_ms);

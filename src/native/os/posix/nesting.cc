@@ -17,7 +17,8 @@ char* own_role = nullptr;
 std::string role_of(const Process& process) {
   if (process.sid != process.id.pid) return {};
   const std::vector<std::string> words = read_arguments(process.id.pid);
-  return words.size() > 1 && words[0] == kKeeperName ? words[1] : std::string();
+  const bool keeps = words.size() > 1 && (words[1] == kRoleKeeping || words[1] == kRoleClosing);
+  return keeps && words[0] == kKeeperName ? words[1] : std::string();
 }
 
 bool is_wrapper_of(const Process& keeper, const Process& parent) {

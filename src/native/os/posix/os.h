@@ -29,6 +29,10 @@ void reset_private_signal_actions();
 
 std::string own_executable();
 
+// Blocks until a socket has a byte to read, and returns close-on-exec copies of the descriptors that were sent with it.
+// Only a keeper on Linux sends any, so macOS returns at once.
+std::vector<Descriptor> peek_descriptors(int socket);
+
 // The process at the other end of a Unix socket, or 0.
 int socket_peer(int fd);
 
@@ -46,8 +50,12 @@ struct Stream {
   enum class Kind { kUnknown, kFile, kFifo, kPipe, kSocket };
   Kind kind = Kind::kUnknown;  // closed, hidden from us, or no stream at all
   uint64_t id = 0;
-  uint64_t other_end = 0;  // for a pipe or a FIFO, the `id` that its other end has
+  uint64_t other_end = 0;   // for a pipe or a FIFO, the `id` that its other end has
+  bool is_regular = false;  // a file that is no device
+  bool is_null = false;     // the null device
 
+  // The same for all who share it. The null device has 0, since unrelated processes share that too.
+  uint64_t shared_id() const { return is_null ? 0 : id; }
   bool is_channel() const { return kind != Kind::kUnknown && kind != Kind::kFile; }
   bool same_as(const Stream& other) const { return kind != Kind::kUnknown && kind == other.kind && id == other.id; }
 };
@@ -57,7 +65,7 @@ Stream read_stream(int pid, int fd);
 struct OpenStream {
   int fd = 0;
   Stream stream;
-  bool reads = false;  // these two are known only for a channel
+  bool reads = false;  // these two are known only for a channel or a regular file
   bool writes = false;
 };
 
@@ -69,7 +77,17 @@ std::vector<OpenStream> read_streams(int pid);
 uint64_t memory_at_most(const Process& process);
 uint64_t memory_share(const Process& process);
 
-// A count that grows whenever the process writes. Always 0 where the OS keeps none.
-uint64_t bytes_written(int pid);
+// Counts that grow as a process works. Each is 0 where the OS keeps none, or hides it from us.
+struct Effort {
+  uint64_t cpu_ns = 0;
+  uint64_t bytes_written = 0;  // to any descriptor
+  uint64_t writes = 0;         // the calls that wrote those
+  uint64_t bytes_to_disk = 0;
+};
+
+Effort read_effort(int pid);
+
+// Whether `bytes_written` keeps up with a slow write to this descriptor.
+bool counts_writes_promptly(int pid, int fd);
 
 }  // namespace contained::os

@@ -1,51 +1,173 @@
 #include "os/posix/sweep.h"
 
-#include <unistd.h>
-
+#include <algorithm>
 #include <csignal>
 
-#include "core/ladder.h"
+#include "core/attempt.h"
 #include "core/lineage.h"
+#include "core/shutdown.h"
+#include "os/posix/nesting.h"
 #include "os/posix/tracked_tree.h"
+#include "os/posix/work.h"
 
 namespace contained {
 namespace {
 
-constexpr int kPauseUs = 2000;
 // One scan can miss a child that was forked, by a parent that then exited, while the table was being read.
 constexpr int kEmptyScans = 2;
-// What the kernel killed for us has no marker left to read, and looks like a doubtful orphan until it has gone.
+// A process that is dying has no marker left to read, and looks like a doubtful orphan until it has gone.
 constexpr int kDyingMs = 200;
+constexpr int kDyingIntervalMs = 2;
+
+// Read when the first tree needs it.
+using SharedTable = std::optional<ProcessTable>;
+
+class Target {
+ public:
+  Target(const LostTree& lost, bool leaves_inner_trees)
+      : lost_(lost), leaves_inner_trees_(leaves_inner_trees), tree_(lost.rules, lost.marker), sparing_(lost.sparing) {
+    // If no scan ever succeeds, the root stands for all that we could not see.
+    report_.survivors = lost.members.empty() ? std::vector<ProcessId>{{lost.rules.root.pid, 0}} : lost.members;
+  }
+
+  // False if nothing is left that we may signal.
+  bool find(SharedTable& table) {
+    if (!std::exchange(has_scanned_, true)) tree_.start_from(read_living(lost_.members));
+    std::vector<Process> found = scan(table, false);
+    if (leaves_inner_trees_) found = without(find_inner_trees(found).pids, found);
+    members_ = sparing_.judge(std::move(found));
+    report_.survivors = ids_of(members_);
+    return std::any_of(members_.begin(), members_.end(),
+                       [&](const Process& member) { return denied_.count(member.id) == 0; });
+  }
+
+  const std::vector<Process>& members() const { return members_; }
+
+  void signal(int number) {
+    attempt([&] { report_.ended.describe(ids_of(members_)); });
+    for (const Process& member : members_) {
+      const Delivery delivery = number == SIGTERM ? ask_to_end(member.id) : signal_process(member.id, number);
+      if (delivery == Delivery::kDenied) denied_.insert(member.id);
+      if (delivery != Delivery::kSent) continue;
+      report_.ended.add(member.id.pid);
+      report_.needed_kill = number == SIGKILL;
+    }
+  }
+
+  // False if there is none.
+  bool find_doubtful(SharedTable& table) {
+    const std::vector<Process> all = sparing_.without_spared(scan(table, true));
+    report_.doubtful = ids_of(without(pids_in(members_), all));
+    return !report_.doubtful.empty();
+  }
+
+  ShutdownReport report(int64_t duration_ms) {
+    report_.duration_ms = duration_ms;
+    report_.spared = sparing_.spared();
+    return report_;
+  }
+
+ private:
+  // An owner's scan can skip what runs in other domains than its own. From outside, all of the table has to be read.
+  std::vector<Process> scan(SharedTable& table, bool with_doubts) {
+    if (lost_.rules.is_tracked_from_outside && !table) table.emplace();
+    const std::vector<Process> found =
+        table ? tree_.scan(*table, with_doubts) : (with_doubts ? tree_.scan_with_doubts() : tree_.scan());
+    return without(with_descendants(pids_in(read_living(lost_.others)), found), found);
+  }
+
+  const LostTree& lost_;
+  const bool leaves_inner_trees_;
+  TrackedTree tree_;
+  Sparing sparing_;
+  bool has_scanned_ = false;
+  std::vector<Process> members_;
+  std::set<ProcessId> denied_;
+  ShutdownReport report_;
+};
+
+class Targets : public Leftovers {
+ public:
+  Targets(const std::vector<LostTree>& trees, bool leaves_inner_trees) {
+    targets_.reserve(trees.size());
+    for (const LostTree& lost : trees) targets_.emplace_back(lost, leaves_inner_trees);
+  }
+
+  std::vector<ShutdownReport> end(const Ladder& ladder) {
+    const int64_t began = now_ms();
+    shut_down(*this, ladder);
+    for (const int64_t due = now_ms() + kDyingMs; has_doubts() && now_ms() < due;) sleep_ms(kDyingIntervalMs);
+    std::vector<ShutdownReport> reports;
+    reports.reserve(targets_.size());
+    for (Target& target : targets_) reports.push_back(target.report(now_ms() - began));
+    return reports;
+  }
+
+  bool find() override {
+    for (int scan = 0; scan < kEmptyScans; ++scan) {
+      if (ask_each(&Target::find)) return true;
+    }
+    return false;
+  }
+
+  bool are_finishing() override {
+    std::vector<Process> all;
+    for (const Target& target : targets_) all.insert(all.end(), target.members().begin(), target.members().end());
+    return probe_.look(all).value_or(Work{}).writes_files;
+  }
+
+  void terminate() override {
+    for (Target& target : targets_) target.signal(SIGTERM);
+  }
+
+  void kill() override {
+    for (Target& target : targets_) target.signal(SIGKILL);
+  }
+
+ private:
+  // True if any of them says yes.
+  bool ask_each(bool (Target::*question)(SharedTable&)) {
+    SharedTable table;
+    bool any = false;
+    for (Target& target : targets_) any = (target.*question)(table) || any;
+    return any;
+  }
+
+  bool has_doubts() {
+    bool any = true;
+    attempt([&] { any = ask_each(&Target::find_doubtful); });
+    return any;
+  }
+
+  std::vector<Target> targets_;
+  WorkProbe probe_;
+};
+
+// The backstop reaches all of the root's group, even members that nothing else proves any more.
+void settle_backstop(const LostTree& lost) {
+  if (!lost.backstop || lost.backstop->ends().empty()) return;
+  Sparing sparing(lost.sparing);
+  attempt([&] {
+    std::vector<Process> session;
+    for (const Process& process : list_processes()) {
+      if (process.sid == lost.rules.root.pid && !process.zombie) session.push_back(process);
+    }
+    sparing.judge(std::move(session));
+  });
+  sparing.covers_group(lost.rules.root.pid) ? lost.backstop->disarm() : lost.backstop->fire();
+}
 
 }  // namespace
 
-SweepReport sweep(const LostTree& lost) {
-  TrackedTree tree(lost.rules, lost.marker);
-  Ladder ladder(0, 0);
-  ladder.skip_graces(now_ms());
-  std::set<ProcessId> killed;
-  // If no scan ever succeeds, the root stands for all that we could not see.
-  std::vector<ProcessId> survivors{{lost.rules.root.pid, 0}};
-  int64_t last_kill_at = now_ms();
-  for (int empty_scans = 0;; usleep(kPauseUs)) {
-    ladder.climb(now_ms(), false);
-    const bool given_up = ladder.rung() == Ladder::Rung::kGivenUp;
-    try {
-      const std::vector<Process> members = tree.scan();
-      empty_scans = members.empty() ? empty_scans + 1 : 0;
-      for (const Process& member : members) {
-        if (signal_process(member.id, SIGKILL) == Delivery::kSent) killed.insert(member.id);
-        last_kill_at = now_ms();
-      }
-      if (!given_up && empty_scans < kEmptyScans) continue;
-      survivors = ids_of(tree.scan_with_doubts());
-      if (given_up || survivors.empty() || now_ms() - last_kill_at > kDyingMs) break;
-    } catch (const std::exception&) {
-      // Out of memory or descriptors, which may pass.
-      if (given_up) break;
-    }
-  }
-  return {killed.size(), ladder.duration(now_ms()), survivors};
+ShutdownReport sweep(const LostTree& lost) {
+  settle_backstop(lost);
+  const std::vector<LostTree> trees{lost};
+  return Targets(trees, false).end(Ladder(0, 0)).front();
+}
+
+std::vector<ShutdownReport> end_gracefully(const std::vector<LostTree>& trees, std::optional<int> term_grace_ms) {
+  Ladder ladder(0, term_grace_ms.value_or(kDefaultGraceMs));
+  return Targets(trees, true).end(ladder.allow_extension(false, !term_grace_ms));
 }
 
 }  // namespace contained

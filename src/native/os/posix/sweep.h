@@ -1,26 +1,30 @@
-// Ending a tree whose keeper was killed, on the evidence that remains. It runs in the owner, and needs no file of ours.
+// Ending trees that no keeper holds, on the evidence that remains. It runs in the caller, and needs no file of ours.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/orphans.h"
 #include "core/tracker.h"
+#include "os/posix/backstop.h"
 
 namespace contained {
 
 struct LostTree {
   TrackerRules rules;
   std::string marker;
+  SparingRules sparing;
+  std::vector<ProcessId> members;  // that are proven already
+  std::vector<ProcessId> others;   // left alone, with their descendants
+  std::shared_ptr<Backstop> backstop;
 };
 
-struct SweepReport {
-  size_t terminated = 0;
-  int64_t duration_ms = 0;
-  // What outlasted SIGKILL, and what may be a member but was spared for want of proof.
-  std::vector<ProcessId> survivors;
-};
+// For a tree whose keeper was killed: SIGKILL at once, until no proven member is left.
+ShutdownReport sweep(const LostTree& lost);
 
-// Blocks until no proven member is left, or for as long as SIGKILL gets.
-SweepReport sweep(const LostTree& lost);
+// SIGTERM first. A tree inside one of these is left to its own keeper. Without a grace it gives the default one.
+std::vector<ShutdownReport> end_gracefully(const std::vector<LostTree>& trees, std::optional<int> term_grace_ms);
 
 }  // namespace contained

@@ -7,6 +7,7 @@
 
 #include "core/containment.h"
 #include "core/tracker.h"
+#include "os/posix/process_table.h"
 #include "os/posix/strangers.h"
 
 namespace contained {
@@ -14,23 +15,35 @@ namespace contained {
 // For a root that this process's session was given to, or that made its own.
 TrackerRules rules_for(const Containment& containment, ProcessId root, int owner_session);
 
-// The caller must be in the root's domain unless the rules name that, and have its orphans go where the tree's do.
+// For a tree whose root is not known, and none of whose members is older than `start`.
+TrackerRules rules_without_root(uint64_t start);
+
+// The caller must be in the root's domain unless the rules name that. Its orphans must go where the tree's do, unless
+// the rules say that it tracks from outside.
 class TrackedTree {
  public:
-  // With a `stamp` from os::stamp_own_process(), the marker counts only on a process that has that too.
+  // `marker` may be empty. With a `stamp` from os::stamp_own_process(), the marker counts only on a process that has
+  // that too.
   TrackedTree(const TrackerRules& rules, std::string marker, uint64_t stamp = 0)
       : rules_(rules), marker_(std::move(marker)), stamp_(stamp), strangers_(rules.root) {}
 
+  // For members that were proven by an earlier look. Call it before the first scan.
+  void start_from(std::vector<Process> members) { membership_.members = std::move(members); }
+
   // Takes a snapshot, and returns the members that are alive, other than the caller.
-  std::vector<Process> scan() { return look(false); }
+  std::vector<Process> scan() { return scan_own_table(false); }
 
   // The same, and adds what may be a member for all that we can tell. That is for reports, and never for signals.
-  std::vector<Process> scan_with_doubts() { return look(true); }
+  std::vector<Process> scan_with_doubts() { return scan_own_table(true); }
+
+  // Either of those, in a table that other trees share.
+  std::vector<Process> scan(ProcessTable& table, bool with_doubts = false) { return look(table, {}, with_doubts); }
 
  private:
-  std::vector<Process> look(bool with_doubts);
-  std::vector<Sighting> take_snapshot();
-  Sighting::Mark read_mark(int pid) const;
+  std::vector<Process> scan_own_table(bool with_doubts);
+  std::vector<Process> look(ProcessTable& table, std::vector<Sighting> snapshot, bool with_doubts);
+  void add_sightings(ProcessTable& table, std::vector<Sighting>& snapshot) const;
+  std::string_view marker_prefix() const;
   void note_adoptions(std::vector<Sighting>& snapshot);
 
   TrackerRules rules_;
@@ -41,7 +54,11 @@ class TrackedTree {
   std::optional<ProcessId> adopter_;
 };
 
-// SIGTERM, then SIGCONT in case it is stopped. True if the first was delivered.
-bool ask_to_end(ProcessId process);
+// Whether a process was orphaned, for a caller who may run elsewhere than it did. Besides the caller's own `adopter`,
+// pid 1 counts, and so does an init in another domain, which cannot have forked it.
+bool is_adopted_anywhere(const Process& process, const std::optional<ProcessId>& adopter);
+
+// SIGTERM, then SIGCONT in case it is stopped. Returns how the first went.
+Delivery ask_to_end(ProcessId process);
 
 }  // namespace contained

@@ -19,7 +19,7 @@ bool Descendants::has_parent_here(const Process& process) const {
   return is_parent(ancestor_, process) || (parent != held_.end() && is_parent(parent->first, process));
 }
 
-void Descendants::search(const std::function<bool(int pid)>& is_orphan) {
+void Descendants::search(const std::function<bool(int pid)>& is_orphan, const std::vector<ProcessId>& others) {
   std::vector<Process> processes = list_processes();
   std::sort(processes.begin(), processes.end(),
             [](const Process& first, const Process& second) { return first.id.start < second.id.start; });
@@ -29,6 +29,7 @@ void Descendants::search(const std::function<bool(int pid)>& is_orphan) {
   };
   for (const Process& process : processes) {
     if (process.id.start < ancestor_.start || process.id == ancestor_ || held_.count(process.id) != 0) continue;
+    if (std::find(others.begin(), others.end(), process.id) != others.end()) continue;
     if (!has_parent_here(process) && !(is_orphan && is_parentless(process) && is_orphan(process.id.pid))) continue;
     Handle handle = open_process(process.id, PROCESS_TERMINATE);
     if (handle && !is_console_host(handle.get())) add(process.id, std::move(handle));

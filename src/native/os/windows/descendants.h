@@ -19,8 +19,9 @@ class Descendants {
   const std::map<ProcessId, Handle>& held() const { return held_; }
   void add(ProcessId id, Handle process) { held_.try_emplace(id, std::move(process)); }
 
-  // Adds what those that we hold have started, and the parentless processes that `is_orphan` picks.
-  void search(const std::function<bool(int pid)>& is_orphan = nullptr);
+  // Adds what those that we hold have started, and the parentless processes that `is_orphan` picks. It leaves out
+  // `others`, and so all that is below them.
+  void search(const std::function<bool(int pid)>& is_orphan = nullptr, const std::vector<ProcessId>& others = {});
 
   // Forget only those that had exited before a search, which has then found their children.
   std::vector<ProcessId> exited() const;

@@ -17,7 +17,7 @@ HANDLE unsignalled_event() {
 
 JobTree::JobTree(const SpawnRequest& request, const Containment& containment, std::function<bool()> is_output_waiting)
     : keep_after_root_(containment.keep_after_root),
-      spare_daemons_(containment.spare_daemons),
+      spare_daemons_(containment.spares_daemons()),
       is_output_waiting_(std::move(is_output_waiting)),
       never_(unsignalled_event()),
       job_(spare_daemons_),
@@ -67,8 +67,7 @@ Outcome JobTree::outcome() const {
   std::vector<ProcessId> survivors = members_;
   // The root stands for all that could not be seen.
   if (blind_ && survivors.empty()) survivors.push_back({root_id_.pid, 0});
-  return {ladder_.ended_by(), terminated_.size(), survivors, ladder_.duration(now_ms()),
-          janitor_ ? janitor_->error() : ""};
+  return {ladder_.ended_by(), terminated_, survivors, ladder_.duration(now_ms()), janitor_ ? janitor_->error() : ""};
 }
 
 std::optional<Wait> JobTree::step() {
@@ -114,7 +113,7 @@ bool JobTree::notice_root_exit() {
   DWORD code = 0;
   if (root_exit_code_ || !is_signalled(root()) || !GetExitCodeProcess(root(), &code)) return false;
   root_exit_code_ = code;
-  root_was_killed_ = !terminated_.empty() && code == kExitTerminated;
+  root_was_killed_ = terminated_.count() > 0 && code == kExitTerminated;
   if (!keep_after_root_) ladder_.start(now_ms(), false);
   note_output();  // its last may be on its way
   return true;
@@ -137,7 +136,11 @@ std::optional<Wait> JobTree::try_step() {
   ladder_.climb(now_ms(), false);
   if (ladder_.rung() == Rung::kGivenUp) return std::nullopt;
   if (ladder_.rung() == Rung::kKill) {
-    terminated_.insert(members_.begin(), members_.end());
+    std::vector<ProcessId> first_time;
+    for (const ProcessId member : members_) {
+      if (terminated_.add(member.pid)) first_time.push_back(member);
+    }
+    attempt([&] { terminated_.describe(first_time); });
     job_.terminate();
     known_.terminate();
   }

@@ -6,10 +6,10 @@
 
 #include <functional>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "core/containment.h"
+#include "core/ended.h"
 #include "core/ladder.h"
 #include "os/windows/descendants.h"
 #include "os/windows/janitor.h"
@@ -20,7 +20,7 @@ namespace contained {
 
 struct Outcome {
   const char* ended_by;
-  size_t terminated;
+  Ended terminated;
   std::vector<ProcessId> survivors;
   int64_t duration_ms;
   std::string cleanup_error;  // empty unless a container may be left
@@ -95,7 +95,7 @@ class JobTree {
   Ladder ladder_;
   Descendants known_;
   std::vector<ProcessId> members_;  // with those that we may not open
-  std::set<ProcessId> terminated_;
+  Ended terminated_;
 };
 
 }  // namespace contained

@@ -1,0 +1,39 @@
+// Ending trees that nobody holds, for `spawn-contained reap`. POSIX and Windows each implement end_orphans().
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/daemon_policy.h"
+#include "core/ended.h"
+#include "core/process.h"
+#include "core/sparing.h"
+
+namespace contained {
+
+struct OrphanedTree {
+  std::vector<ProcessId> members;  // as far as they are known
+  std::vector<ProcessId> others;   // the tops of other trees, which are left alone even if they descend from this one
+  ProcessId server;                // for a tree that has no marker
+  DaemonPolicy policy;
+  // From its marker, if it has one.
+  std::string marker;
+  ProcessId owner;
+  uint64_t domain = 0;
+};
+
+// How the shutdown of a tree without a keeper went.
+struct ShutdownReport {
+  bool needed_kill = false;
+  int64_t duration_ms = 0;
+  Ended ended;
+  std::vector<Spared> spared;
+  std::vector<ProcessId> survivors;  // members that outlasted SIGKILL, or that we may not signal
+  std::vector<ProcessId> doubtful;   // what may be a member, and was left for want of proof
+};
+
+// Ends all of the trees at the same time, and returns a report for each. Without a grace it gives the default one.
+std::vector<ShutdownReport> end_orphans(const std::vector<OrphanedTree>& trees, std::optional<int> term_grace_ms);
+
+}  // namespace contained

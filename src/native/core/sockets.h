@@ -1,0 +1,51 @@
+// The sockets that other processes hold, as evidence for sparing them. Each OS implements SocketTable and
+// read_stdin_id() in its own folder.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace contained {
+
+// A Unix or TCP socket that listens or is connected.
+struct Socket {
+  uint64_t id = 0;
+  uint64_t peer = 0;  // the id of its other end. 0 for a listener, and for a connection to another machine
+  // A path, or what tcp_address() gives. An accepted socket has its listener's, and a socket pair has none.
+  std::string address;
+  std::string peer_address;
+  bool listens = false;
+};
+
+// Answers for one moment: it may read all of the machine's sockets once, when it first needs one.
+class SocketTable {
+ public:
+  SocketTable();
+  ~SocketTable();
+  SocketTable(const SocketTable&) = delete;
+  SocketTable& operator=(const SocketTable&) = delete;
+
+  // Those at descriptors from `lowest_fd` up. None if the process has gone or is hidden from us.
+  std::vector<Socket> held_by(int pid, int lowest_fd);
+
+ private:
+  struct Cache;
+  std::unique_ptr<Cache> cache_;
+};
+
+// The same number for all processes that share a stdin. 0 for the null device, and for what is closed or hidden.
+uint64_t read_stdin_id(int pid);
+
+struct Endpoint {
+  std::string host;  // the 4 or 16 bytes of an address
+  int port = 0;
+};
+
+std::string tcp_address(int port);
+
+// Both ends of a connection can work out each other's id, since it is a digest of the two endpoints.
+Socket tcp_socket(Endpoint local, Endpoint remote, bool listens);
+
+}  // namespace contained

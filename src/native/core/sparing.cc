@@ -1,0 +1,138 @@
+#include "core/sparing.h"
+
+#include <algorithm>
+
+#include "core/connections.h"
+#include "core/fields.h"
+#include "core/lineage.h"
+#include "core/programs.h"
+
+namespace contained {
+namespace {
+
+// What one member shows by itself.
+struct Candidate {
+  Process process;
+  std::optional<SpareReason> reason;  // kAsked or kName
+  bool is_on_display = false;
+  int multiplexer = 0;
+};
+
+Candidate examine(const Process& member, const DaemonPolicy& policy, Connections& connections) {
+  const int pid = member.id.pid;
+  const std::vector<std::string> environment = read_environment(pid);
+  Candidate candidate{member, std::nullopt, connections.is_on_outside_display(pid, variable_in(environment, "DISPLAY")),
+                      multiplexer_in(environment)};
+  if (holds_users_work(member, connections.listens(pid)) || is_named(member, policy.names)) {
+    candidate.reason = SpareReason::kName;
+  } else if (!policy.root_asked && asks_to_be_spared(environment)) {
+    candidate.reason = SpareReason::kAsked;
+  }
+  return candidate;
+}
+
+// The pids of automated browsers on the display, and of their descendants, which are often on it too.
+std::set<int> find_automated(const std::vector<Candidate>& candidates, const std::vector<Process>& members) {
+  std::set<int> on_display;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.is_on_display) on_display.insert(candidate.process.id.pid);
+  }
+  std::set<int> automated;
+  for (const Process& process : only(on_display, members)) {
+    if (is_automated_browser(process)) automated.insert(process.id.pid);
+  }
+  return with_descendants(std::move(automated), members);
+}
+
+// The spared process that an orphan was started by, where that still shows. A job that detached itself in a tmux pane
+// names the tmux server. A browser's crash handler shares a socket pair with the browser.
+const Spared* find_starter(const Candidate& orphan, const std::vector<Spared>& spared, Connections& connections) {
+  const Process& process = orphan.process;
+  const std::set<int> partners = connections.partners_of(process.id.pid);
+  const auto starter = std::find_if(spared.begin(), spared.end(), [&](const Spared& other) {
+    const ProcessId id = other.process.id;
+    const bool is_older = id.start <= process.id.start && other.process.ppid != process.id.pid;
+    return is_older && (id.pid == orphan.multiplexer || partners.count(id.pid) > 0);
+  });
+  return starter == spared.end() ? nullptr : &*starter;
+}
+
+}  // namespace
+
+bool Sparing::is_server(const Process& member) const {
+  if (member.id == rules_.root) return true;
+  return member.sid == rules_.root_session && rules_.root_stdin != 0 &&
+         read_stdin_id(member.id.pid) == rules_.root_stdin;
+}
+
+void Sparing::add(const Process& member, SpareReason reason, int starter) {
+  if (!reasons_.emplace(member.id, reason).second) return;
+  spared_.push_back({member, reason, starter});
+  groups_.insert(member.pgid);
+  if (member.sid == member.id.pid) sessions_.emplace(member.sid, reason);
+}
+
+bool Sparing::covers(const Process& process) const {
+  return reasons_.count(process.id) > 0 || sessions_.count(process.sid) > 0;
+}
+
+std::vector<Process> Sparing::without_spared(std::vector<Process> members) {
+  if (spared_.empty()) return members;
+  std::map<int, SpareReason> by_pid;
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (const Process& member : members) {
+      if (by_pid.count(member.id.pid) > 0) continue;
+      if (const auto parent = by_pid.find(member.ppid); parent != by_pid.end()) add(member, parent->second);
+      if (const auto session = sessions_.find(member.sid); session != sessions_.end()) add(member, session->second);
+      const auto own = reasons_.find(member.id);
+      if (own != reasons_.end()) grew = by_pid.emplace(member.id.pid, own->second).second;
+    }
+  }
+  const auto is_spared = [&](const Process& member) { return by_pid.count(member.id.pid) > 0; };
+  members.erase(std::remove_if(members.begin(), members.end(), is_spared), members.end());
+  return members;
+}
+
+std::vector<Process> Sparing::judge(std::vector<Process> members) {
+  if (rules_.policy.mode != Daemons::kAuto) return members;
+  Connections connections(members, rules_.owner);
+  std::vector<Process> doomed = without_spared(members);
+  std::vector<Candidate> candidates;
+  for (const Process& member : doomed) {
+    if (!is_server(member)) candidates.push_back(examine(member, rules_.policy, connections));
+  }
+
+  const std::set<int> automated = find_automated(candidates, members);
+  for (const Candidate& candidate : candidates) {
+    const bool has_window = candidate.is_on_display && automated.count(candidate.process.id.pid) == 0;
+    if (candidate.reason || has_window) add(candidate.process, candidate.reason.value_or(SpareReason::kWindow));
+  }
+
+  // Whatever is spared becomes an outside client to the rest, so this goes on until a round spares nothing more.
+  for (size_t known = SIZE_MAX; known != spared_.size();) {
+    doomed = without_spared(members);
+    known = spared_.size();
+    const std::set<int> doomed_pids = pids_in(doomed);
+    for (const Candidate& candidate : candidates) {
+      const Process& process = candidate.process;
+      if (covers(process) || process.sid == rules_.root_session) continue;
+      if (const Spared* starter = known == 0 ? nullptr : find_starter(candidate, spared_, connections)) {
+        add(process, starter->reason, starter->process.id.pid);
+      } else if (connections.has_outside_client(process.id.pid, doomed_pids)) {
+        add(process, SpareReason::kInUse);
+      }
+    }
+  }
+  return doomed;
+}
+
+std::vector<ProcessId> in_use_among(const std::vector<Spared>& spared) {
+  std::vector<ProcessId> daemons;
+  for (const Spared& one : spared) {
+    if (one.reason == SpareReason::kInUse) daemons.push_back(one.process.id);
+  }
+  return daemons;
+}
+
+}  // namespace contained

@@ -1,0 +1,58 @@
+#include "os/posix/orphans.h"
+
+#include <algorithm>
+
+#include "core/lineage.h"
+#include "core/sockets.h"
+#include "os/posix/sweep.h"
+#include "os/posix/tracked_tree.h"
+
+namespace contained {
+namespace {
+
+// No member is older than its owner. Without a marker, only the known members and what descends from them count.
+uint64_t earliest_start(const OrphanedTree& tree) {
+  uint64_t start = tree.marker.empty() ? UINT64_MAX : tree.owner.start;
+  for (const ProcessId member : tree.members) start = std::min(start, member.start);
+  return start;
+}
+
+LostTree to_lost_tree(const OrphanedTree& tree) {
+  LostTree lost{rules_without_root(earliest_start(tree)), tree.marker, {}, tree.members, tree.others, nullptr};
+  lost.rules.domain = tree.domain;
+  lost.sparing.policy = tree.policy;
+  lost.sparing.owner = tree.owner;
+  for (const Process& server : read_living({tree.server})) {
+    lost.sparing.root = server.id;
+    lost.sparing.root_session = server.sid;
+    lost.sparing.root_stdin = read_stdin_id(server.id.pid);
+  }
+  return lost;
+}
+
+}  // namespace
+
+std::vector<std::vector<ProcessId>> find_members(const std::vector<OrphanedTree>& trees) {
+  ProcessTable table;
+  std::vector<std::vector<ProcessId>> members;
+  for (const OrphanedTree& tree : trees) {
+    const LostTree lost = to_lost_tree(tree);
+    members.push_back(ids_of(TrackedTree(lost.rules, lost.marker).scan(table)));
+  }
+  return members;
+}
+
+std::vector<Spared> find_spared(const OrphanedTree& tree) {
+  Sparing sparing(to_lost_tree(tree).sparing);
+  sparing.judge(read_living(tree.members));
+  return sparing.spared();
+}
+
+std::vector<ShutdownReport> end_orphans(const std::vector<OrphanedTree>& trees, std::optional<int> term_grace_ms) {
+  std::vector<LostTree> lost;
+  lost.reserve(trees.size());
+  for (const OrphanedTree& tree : trees) lost.push_back(to_lost_tree(tree));
+  return end_gracefully(lost, term_grace_ms);
+}
+
+}  // namespace contained

@@ -1,0 +1,33 @@
+// Asks native code who is in a tree and who is spared, so that `ps` and `reap` go by the keeper's own rules.
+import { posix } from '../backend/keeper-addon.js';
+import { DAEMON_OPTIONS, toFlags } from '../core/containment.js';
+import type { Marker } from '../core/marker.js';
+import type { OrphanedTree, ProcessId, SparedId } from '../native.js';
+import { identify } from './table.js';
+
+interface Tree {
+  top?: ProcessId;
+  members: ProcessId[];
+  marker: Marker | undefined;
+  server?: ProcessId;
+}
+
+export function toOrphanedTree({ top, members, marker, server }: Tree, others: ProcessId[] = []): OrphanedTree {
+  const flags = marker ? [...toFlags(DAEMON_OPTIONS, marker), ...(marker.rootAsked ? ['--root-asked'] : [])] : [];
+  // A marker does not name the root, and what looks like a server in a marked tree may be its daemon.
+  return { members, others, marker, flags, server: server && !marker ? top : undefined };
+}
+
+/** The processes that each marker proves to be members, by the marker's `pair`. */
+export function findMembers(markers: Marker[]): Map<string, Set<string>> {
+  // A job ends with its owner, so what outlives that on Windows was never in it.
+  if (markers.length === 0 || process.platform === 'win32') return new Map();
+  const distinct = [...new Map(markers.map((marker) => [marker.pair, marker])).values()];
+  const found = posix().findMembers(distinct.map((marker) => toOrphanedTree({ members: [], marker })));
+  return new Map(distinct.map(({ pair }, index) => [pair, new Set(found[index]?.map(identify))]));
+}
+
+/** For each tree, the members that a shutdown spares. */
+export function findSpared(trees: Tree[]): SparedId[][] {
+  return process.platform === 'win32' ? [] : posix().findSpared(trees.map((tree) => toOrphanedTree(tree)));
+}
