@@ -8,8 +8,6 @@
 namespace contained {
 namespace {
 
-// Node's pipes are sockets, so counting stdio would have us read the machine's sockets for nearly every tree.
-constexpr int kAboveStdio = 3;
 constexpr int kFirstX11Port = 6000;
 
 bool is_display_socket(std::string_view path) {
@@ -36,14 +34,14 @@ Connections::Connections(const std::vector<Process>& members, ProcessId owner) :
 
 const std::vector<Socket>& Connections::sockets_of(int pid) {
   const auto known = sockets_.find(pid);
-  return known != sockets_.end() ? known->second : sockets_[pid] = table_.held_by(pid, kAboveStdio);
+  return known != sockets_.end() ? known->second : sockets_[pid] = table_.held_by(pid);
 }
 
 Connections::Index& Connections::index() {
   if (index_) return *index_;
   Index index;
   for (const int pid : members_) {
-    for (const Socket& socket : table_.held_by(pid, 0)) {
+    for (const Socket& socket : sockets_of(pid)) {
       index.holders[socket.id].insert(pid);
       if (socket.listens) index.listeners.insert(socket.address);
     }
@@ -56,7 +54,7 @@ bool Connections::is_owners(uint64_t socket) {
     owners_sockets_.emplace();
     const auto owner = read_process(owner_.pid);
     if (!owner || owner->id != owner_) return false;
-    for (const Socket& held : table_.held_by(owner_.pid, 0)) owners_sockets_->insert(held.id);
+    for (const Socket& held : table_.held_by(owner_.pid)) owners_sockets_->insert(held.id);
   }
   return owners_sockets_->count(socket) > 0;
 }

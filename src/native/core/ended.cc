@@ -1,5 +1,7 @@
 #include "core/ended.h"
 
+#include "core/parallel.h"
+
 namespace contained {
 namespace {
 
@@ -17,10 +19,13 @@ std::string command_of(int pid) {
 }  // namespace
 
 void Ended::describe(const std::vector<ProcessId>& processes) {
+  std::vector<EndedProcess> fresh;
   for (const ProcessId process : processes) {
-    if (commands_.size() == kMostDescribed) return;
-    if (commands_.count(process.pid) == 0) commands_.emplace(process.pid, command_of(process.pid));
+    const bool has_room = commands_.size() + fresh.size() < kMostDescribed;
+    if (has_room && commands_.count(process.pid) == 0) fresh.push_back({process.pid, ""});
   }
+  read_in_parallel(fresh.size(), [&](size_t i) { fresh[i].command = command_of(fresh[i].pid); });
+  for (auto& [pid, command] : fresh) commands_.emplace(pid, std::move(command));
 }
 
 std::vector<EndedProcess> Ended::described() const {

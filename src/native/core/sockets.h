@@ -1,5 +1,5 @@
-// The sockets that other processes hold, as evidence for sparing them. Each OS implements SocketTable and
-// read_stdin_id() in its own folder.
+// The sockets that other processes hold, as evidence for sparing them. Each OS implements what reads them in its own
+// folder.
 #pragma once
 
 #include <cstdint>
@@ -27,13 +27,16 @@ class SocketTable {
   SocketTable(const SocketTable&) = delete;
   SocketTable& operator=(const SocketTable&) = delete;
 
-  // Those at descriptors from `lowest_fd` up. None if the process has gone or is hidden from us.
-  std::vector<Socket> held_by(int pid, int lowest_fd);
+  // None if the process has gone or is hidden from us.
+  std::vector<Socket> held_by(int pid);
 
  private:
   struct Cache;
   std::unique_ptr<Cache> cache_;
 };
+
+// How many descriptors it has open. This takes far less time than asking what they are.
+size_t count_descriptors(int pid);
 
 // The same number for all processes that share a stdin. 0 for the null device, and for what is closed or hidden.
 uint64_t read_stdin_id(int pid);

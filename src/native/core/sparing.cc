@@ -5,30 +5,28 @@
 #include "core/connections.h"
 #include "core/fields.h"
 #include "core/lineage.h"
+#include "core/parallel.h"
 #include "core/programs.h"
 
 namespace contained {
 namespace {
 
-// What one member shows by itself.
+// A member that is not the server, and what it shows by itself.
 struct Candidate {
   Process process;
-  std::optional<SpareReason> reason;  // kAsked or kName
-  bool is_on_display = false;
+  bool asks = false;
+  // Most members of a big tree have only their stdio open, and so neither a window nor a listener.
+  bool has_more_open = false;
+  std::string display{};
   int multiplexer = 0;
+  bool is_on_display = false;
 };
 
-Candidate examine(const Process& member, const DaemonPolicy& policy, Connections& connections) {
-  const int pid = member.id.pid;
-  const std::vector<std::string> environment = read_environment(pid);
-  Candidate candidate{member, std::nullopt, connections.is_on_outside_display(pid, variable_in(environment, "DISPLAY")),
-                      multiplexer_in(environment)};
-  if (holds_users_work(member, connections.listens(pid)) || is_named(member, policy.names)) {
-    candidate.reason = SpareReason::kName;
-  } else if (!policy.root_asked && asks_to_be_spared(environment)) {
-    candidate.reason = SpareReason::kAsked;
-  }
-  return candidate;
+Candidate examine(const Process& member) {
+  constexpr size_t kStdioDescriptors = 3;
+  const std::vector<std::string> environment = read_environment(member.id.pid);
+  return {member, asks_to_be_spared(environment), count_descriptors(member.id.pid) > kStdioDescriptors,
+          std::string(variable_in(environment, "DISPLAY")), multiplexer_in(environment)};
 }
 
 // The pids of automated browsers on the display, and of their descendants, which are often on it too.
@@ -98,15 +96,28 @@ std::vector<Process> Sparing::judge(std::vector<Process> members) {
   if (rules_.policy.mode != Daemons::kAuto) return members;
   Connections connections(members, rules_.owner);
   std::vector<Process> doomed = without_spared(members);
+  std::vector<std::optional<Candidate>> examined(doomed.size());
+  read_in_parallel(doomed.size(), [&](size_t i) {
+    if (!is_server(doomed[i])) examined[i] = examine(doomed[i]);
+  });
   std::vector<Candidate> candidates;
-  for (const Process& member : doomed) {
-    if (!is_server(member)) candidates.push_back(examine(member, rules_.policy, connections));
+  for (std::optional<Candidate>& one : examined) {
+    if (!one) continue;
+    one->is_on_display = one->has_more_open && connections.is_on_outside_display(one->process.id.pid, one->display);
+    candidates.push_back(std::move(*one));
   }
 
   const std::set<int> automated = find_automated(candidates, members);
   for (const Candidate& candidate : candidates) {
-    const bool has_window = candidate.is_on_display && automated.count(candidate.process.id.pid) == 0;
-    if (candidate.reason || has_window) add(candidate.process, candidate.reason.value_or(SpareReason::kWindow));
+    const Process& process = candidate.process;
+    const bool listens = candidate.has_more_open && connections.listens(process.id.pid);
+    if (holds_users_work(process, listens) || is_named(process, rules_.policy.names)) {
+      add(process, SpareReason::kName);
+    } else if (candidate.asks && !rules_.policy.root_asked) {
+      add(process, SpareReason::kAsked);
+    } else if (candidate.is_on_display && automated.count(process.id.pid) == 0) {
+      add(process, SpareReason::kWindow);
+    }
   }
 
   // Whatever is spared becomes an outside client to the rest, so this goes on until a round spares nothing more.

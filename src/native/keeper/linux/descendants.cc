@@ -12,6 +12,7 @@
 
 #include "core/fields.h"
 #include "core/number.h"
+#include "core/parallel.h"
 #include "os/linux/procfs.h"
 
 namespace contained {
@@ -40,9 +41,9 @@ class ChildIndex {
 
   const std::vector<int>& own() const { return own_; }
 
-  std::vector<int> of(const Process& parent, const Descriptor& directory) {
-    if (table_) return (*table_)[parent.id.pid];
+  std::vector<int> of(const Process& parent, const Descriptor& directory) const {
     std::vector<int> pids;
+    if (table_) return table_->count(parent.id.pid) > 0 ? table_->at(parent.id.pid) : pids;
     for (const int thread : threads_of(parent, directory)) {
       append_pids(read_proc_file(directory.get(), "task/" + std::to_string(thread) + "/children").value_or(""), pids);
     }
@@ -75,6 +76,24 @@ int highest_descriptor_to_keep() {
   return static_cast<int>(std::clamp<rlim_t>(limit.rlim_cur, kReserve, INT_MAX) - kReserve);
 }
 
+// A pid that a parent listed, and what was then found there.
+struct Lead {
+  int pid = 0;
+  std::optional<size_t> parent;  // where it is among those found; nothing for a child of ours
+  std::optional<Descendant> found{};
+  std::vector<int> children{};
+};
+
+void follow(Lead& lead, const ChildIndex& index, int highest_kept) {
+  Descriptor directory = open_process_directory(lead.pid);
+  auto process = directory ? read_stat(directory.get(), "stat") : std::nullopt;
+  if (!process && !lead.parent) process = hidden_child(lead.pid);
+  if (!process) return;
+  if (directory) lead.children = index.of(*process, directory);
+  if (directory.get() > highest_kept) directory.reset();
+  lead.found = {std::move(*process), std::move(directory)};
+}
+
 }  // namespace
 
 bool Descendant::exists() const {
@@ -99,34 +118,33 @@ Process read_child(int pid) {
 std::vector<Descendant> own_descendants(const std::function<bool(const Process&)>& accept) {
   const int self = getpid();
   const int highest_kept = highest_descriptor_to_keep();
-  ChildIndex index;
-  struct Lead {
-    int pid;
-    std::optional<size_t> parent;  // where it is in `found`; nothing for a child of ours
-  };
-  std::vector<Lead> leads;
-  for (const int pid : index.own()) leads.push_back({pid, std::nullopt});
-
+  const ChildIndex index;
   std::vector<Descendant> found;
-  // The pid that a parent listed may have passed to a stranger since. A ppid proves the link only if the parent that we
-  // know still holds that pid afterwards.
-  const auto is_linked = [&](const Process& process, const Lead& lead) {
-    if (process.ppid == self) return true;
-    return lead.parent && process.ppid == found[*lead.parent].process.id.pid && found[*lead.parent].exists();
-  };
   std::set<int> seen;
-  for (size_t i = 0; i < leads.size(); ++i) {
-    const Lead lead = leads[i];
-    if (!seen.insert(lead.pid).second) continue;
-    Descriptor directory = open_process_directory(lead.pid);
-    auto process = directory ? read_stat(directory.get(), "stat") : std::nullopt;
-    if (!process && !lead.parent) process = hidden_child(lead.pid);
-    if (!process || !accept(*process) || !is_linked(*process, lead)) continue;
-    if (directory) {
-      for (const int pid : index.of(*process, directory)) leads.push_back({pid, found.size()});
+  std::vector<Lead> next;
+  const auto add_leads = [&](const std::vector<int>& pids, std::optional<size_t> parent) {
+    for (const int pid : pids) {
+      if (seen.insert(pid).second) next.push_back({pid, parent});
     }
-    if (directory.get() > highest_kept) directory.reset();
-    found.push_back({std::move(*process), std::move(directory)});
+  };
+  // One generation at a time.
+  for (add_leads(index.own(), std::nullopt); !next.empty();) {
+    std::vector<Lead> leads = std::exchange(next, {});
+    read_in_parallel(leads.size(), [&](size_t i) { follow(leads[i], index, highest_kept); });
+    // The pid that a parent listed may have passed to a stranger since. A ppid proves the link only if the parent that
+    // we know still holds that pid afterwards.
+    std::map<size_t, bool> parent_exists;
+    const auto is_linked = [&](const Process& process, std::optional<size_t> parent) {
+      if (process.ppid == self) return true;
+      if (!parent || process.ppid != found[*parent].process.id.pid) return false;
+      if (parent_exists.count(*parent) == 0) parent_exists[*parent] = found[*parent].exists();
+      return parent_exists[*parent];
+    };
+    for (Lead& lead : leads) {
+      if (!lead.found || !accept(lead.found->process) || !is_linked(lead.found->process, lead.parent)) continue;
+      add_leads(lead.children, found.size());
+      found.push_back(std::move(*lead.found));
+    }
   }
   return found;
 }

@@ -46,10 +46,10 @@ struct SocketTable::Cache {};
 SocketTable::SocketTable() = default;
 SocketTable::~SocketTable() = default;
 
-std::vector<Socket> SocketTable::held_by(int pid, int lowest_fd) {
+std::vector<Socket> SocketTable::held_by(int pid) {
   std::vector<Socket> sockets;
   for (const proc_fdinfo& entry : list_descriptors(pid)) {
-    if (entry.proc_fd < lowest_fd || entry.proc_fdtype != PROX_FDTYPE_SOCKET) continue;
+    if (entry.proc_fdtype != PROX_FDTYPE_SOCKET) continue;
     const auto info = describe_descriptor<socket_fdinfo>(pid, entry.proc_fd, PROC_PIDFDSOCKETINFO);
     std::optional<Socket> socket;
     if (info && info->psi.soi_kind == SOCKINFO_UN) socket = describe_unix(info->psi);
@@ -58,5 +58,7 @@ std::vector<Socket> SocketTable::held_by(int pid, int lowest_fd) {
   }
   return sockets;
 }
+
+size_t count_descriptors(int pid) { return list_descriptors(pid).size(); }
 
 }  // namespace contained

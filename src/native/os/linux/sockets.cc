@@ -1,6 +1,7 @@
 #include "core/sockets.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <optional>
 
@@ -9,6 +10,11 @@
 #include "os/posix/os.h"
 
 namespace contained {
+namespace {
+
+std::string folder_of(int pid) { return "/proc/" + std::to_string(pid) + "/fd"; }
+
+}  // namespace
 
 struct SocketTable::Cache {
   std::optional<UnixSockets> unix_sockets;
@@ -32,15 +38,21 @@ struct SocketTable::Cache {
 SocketTable::SocketTable() : cache_(std::make_unique<Cache>()) {}
 SocketTable::~SocketTable() = default;
 
-std::vector<Socket> SocketTable::held_by(int pid, int lowest_fd) {
+std::vector<Socket> SocketTable::held_by(int pid) {
   std::vector<Socket> sockets;
-  for (const int fd : list_proc_directory(AT_FDCWD, "/proc/" + std::to_string(pid) + "/fd")) {
-    if (fd < lowest_fd) continue;
+  for (const int fd : list_proc_directory(AT_FDCWD, folder_of(pid))) {
     const os::Stream stream = os::read_stream(pid, fd);
     if (stream.kind != os::Stream::Kind::kSocket) continue;
     if (auto socket = cache_->find(stream.id)) sockets.push_back(std::move(*socket));
   }
   return sockets;
+}
+
+size_t count_descriptors(int pid) {
+  // From Linux 6.2 the folder's size is their number. Before that it is 0.
+  struct stat folder{};
+  if (stat(folder_of(pid).c_str(), &folder) == 0 && folder.st_size > 0) return folder.st_size;
+  return list_proc_directory(AT_FDCWD, folder_of(pid)).size();
 }
 
 }  // namespace contained

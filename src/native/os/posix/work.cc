@@ -80,7 +80,7 @@ std::optional<Work> WorkProbe::look(const std::vector<Process>& members) {
     // A writer refills the queue at once, so its length alone may never be seen to change. One that is blocked in a
     // write runs only when the reader has made room.
     const bool has_moved = now.queued != before.queued || wrote || (now.hides_writes && has_run);
-    work.is_read = work.is_read || (before.queued > 0 && has_moved);
+    work.is_read = work.is_read || (before.queued > 0 && now.queued > 0 && has_moved);
   }
   work.is_busy = work.is_busy || work.is_read || cpu_ns > kBusyCpuNsPerMs * static_cast<uint64_t>(now_ms() - *since);
   return work;

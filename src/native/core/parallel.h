@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <thread>
+
+#include "core/attempt.h"
+
+namespace contained {
+
+// Calls `read` with each index below `count`. A big tree waits for its signal while we read about every member, so a
+// second thread then takes a share, if one can be started. It has ended by the time that this returns or throws.
+inline void read_in_parallel(size_t count, const std::function<void(size_t index)>& read) {
+  constexpr size_t kLeastToShare = 64;
+  std::atomic<size_t> next{0};
+  const auto take_turns = [&](std::exception_ptr& failure) {
+    try {
+      for (size_t index = next++; index < count; index = next++) read(index);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  };
+  std::exception_ptr ours;
+  std::exception_ptr theirs;
+  std::thread helper;
+  if (count >= kLeastToShare) attempt([&] { helper = std::thread([&] { take_turns(theirs); }); });
+  take_turns(ours);
+  if (helper.joinable()) helper.join();
+  if (ours || theirs) std::rethrow_exception(ours ? ours : theirs);
+}
+
+}  // namespace contained
