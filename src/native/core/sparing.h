@@ -1,5 +1,5 @@
 // Which members of a tree now belong to the user, under `daemons: 'auto'`. Every path that kills asks this one rule,
-// which "What is spared" in docs/sparing.md describes.
+// which docs/sparing.md describes.
 #pragma once
 
 #include <map>

@@ -10,12 +10,13 @@ import { printable } from './text.js';
 export const usage: string = `Usage: spawn-contained reap [options]
 
 Lists the servers and containers that are proven to be orphans. With --yes, ends
-them: SIGTERM, then SIGKILL. It leaves suspected and attached ones alone.
+them: SIGTERM, then SIGKILL. It leaves suspected, attached and spared ones alone.
 
 Options:
   --yes                end them
   --pid <pid,...>      only the trees that hold one of these processes
-  --term-grace-ms <n>  the time between SIGTERM and SIGKILL (2000)
+  --term-grace-ms <n>  the time between SIGTERM and SIGKILL (2000, and up to
+                       30 s while they write files)
   --json               print JSON
 
 Exits with 1 if one of them could not be ended.`;
