@@ -146,6 +146,7 @@
             "src/native/keeper/root.cc",
             "src/native/keeper/tracked_hold.cc",
             "src/native/keeper/watcher.cc",
+            "src/native/os/posix/jobs.cc",
             "src/native/wrapper/front.cc",
             "src/native/wrapper/main.cc",
             "src/native/wrapper/posix_relay.cc",

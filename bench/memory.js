@@ -1,16 +1,18 @@
-// Whether the harness grows over 10,000 spawn-and-close cycles, after a warm-up that lets the heap find its size.
+// Whether the harness grows over 10,000 cycles, half of them a spawn and a close and half a plain exec(),
+// after a warm-up that lets the heap find its size.
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { spawnContained } from 'spawn-contained';
+import { exec } from 'spawn-contained/child_process';
 import { amount, ratio } from './support/measure.js';
 
 export const platforms = ['linux'];
 
 async function usageAfter(cycles) {
   for (let cycle = 0; cycle < cycles; cycle++) {
-    const child = spawnContained('cat');
-    await Promise.all([once(child, 'close'), child.close()]);
+    const child = cycle % 2 ? exec('true') : spawnContained('cat');
+    await Promise.all([once(child, 'close'), cycle % 2 ? child.closed : child.close()]);
   }
   for (let pass = 0; pass < 3; pass++) {
     await nextTurn();

@@ -19,9 +19,15 @@ async function compare(name, harness, rounds, atMost) {
   return ratio({ work: `${name} /bin/true, ${harness}`, peer: `child_process.${name}`, atMost, ...medians });
 }
 
+async function compareSync(harness, rounds) {
+  const run = (module) => () => timed(() => module.spawnSync('/bin/true'));
+  const medians = await interleave(rounds, { ours: run(ours), theirs: run(theirs) });
+  return ratio({ work: `spawnSync /bin/true, ${harness}`, peer: 'child_process.spawnSync', ...medians });
+}
+
 export default async function () {
-  const results = [await compare('spawn', 'small harness', 1000, 1.25)];
+  const results = [await compare('spawn', 'small harness', 1000, 1.25), await compareSync('small harness', 500)];
   globalThis.ballast = Array.from({ length: 1024 }, () => Buffer.alloc(1024 * 1024, 1));
   for (const name of ['spawn', 'execFile', 'exec']) results.push(await compare(name, 'harness holding 1 GB', 100, 0.1));
-  return results;
+  return [...results, await compareSync('harness holding 1 GB', 100)];
 }

@@ -117,6 +117,42 @@ describe('the ladder', () => {
   });
 });
 
+describe('the graces of one close()', () => {
+  const staysUntilSignalled = `${up} ${idle}`;
+
+  test("take the place of the tree's own", async () => {
+    const [child] = await started(`process.on('SIGTERM', () => {}); ${staysUntilSignalled}`, endless);
+    expect(await child.close({ stdinGraceMs: 0, termGraceMs: 50 })).toMatchObject({ endedBy: 'kill' });
+  });
+
+  test('can be longer', async () => {
+    const [child] = await started(
+      `${up} process.stdin.resume().on('end', () => setTimeout(process.exit, 700, 7))`,
+      quick,
+    );
+    expect(await child.close(endless)).toMatchObject({ exitCode: 7, endedBy: 'stdin' });
+  });
+
+  test('hurry a close that has begun', async () => {
+    const [child] = await started(staysUntilSignalled, endless);
+    const first = child.close();
+    expect(child.close({ stdinGraceMs: 0 })).toBe(first);
+    expect((await first).terminated).toBe(1);
+  });
+
+  test('leave out the stdin grace where there is no pipe to end', async () => {
+    const [child] = await started(staysUntilSignalled, { ...endless, stdio: ['ignore', 'pipe', 'inherit'] });
+    expect((await child.close()).terminated).toBe(1);
+  });
+
+  test('are checked before anything is ended', async () => {
+    const [child] = await started(staysUntilSignalled, quick);
+    expect(() => child.close({ stdinGraceMs: -1 })).toThrow(/stdinGraceMs must be/);
+    expect(() => child.close({ termGrace: 1 })).toThrow("Did you mean 'termGraceMs'?");
+    expect(child.stdin.writable).toBe(true);
+  });
+});
+
 describe('when the root exits', () => {
   const leavesHelper = `${startsHelper('', "'inherit'")} helper.unref();`;
 

@@ -1,4 +1,5 @@
-import { ContainedError, capabilities, spawnContained } from 'spawn-contained';
+import { ContainedError, capabilities, containCommand, spawnContained } from 'spawn-contained';
+import * as standIns from 'spawn-contained/child_process';
 import { expect, test } from 'vitest';
 import { childrenOf, linux, node, outcome, record, script, thrownBy, windows } from './support/index.js';
 
@@ -17,6 +18,11 @@ test.each([
   [{ shareTerminal: 1 }, /shareTerminal/],
   [{ label: 'x'.repeat(257) }, /at most 256/],
   [{ label: '\0\x1b[2J' }, /\\x1B\[2J/],
+  [{ onRootexit: 'keep' }, /no option 'onRootexit'. Did you mean 'onRootExit'/],
+  [{ limit: { tasks: 5 } }, /Did you mean 'limits'/],
+  [{ stdinGrace: 5 }, /Did you mean 'stdinGraceMs'/],
+  [{ term_grace_ms: 5 }, /Did you mean 'termGraceMs'/],
+  [{ deamons: 'kill' }, /Did you mean 'daemons'/],
   [{ scope: {} }, /a Scope/],
   [{ key: 1 }, /key must be a string/],
   ...(linux ? [[{ isolation: 'namespace', daemons: 'spare' }, /nothing can outlive/]] : []),
@@ -50,4 +56,15 @@ test('capabilities() names the guarantee that a tree gets, and gives a reason fo
   expect(Object.keys(guarantees)).toEqual(['kernel', 'keeper', 'tracked']);
   for (const { reason } of Object.values(guarantees)) expect(reason).toMatch(/\w+ \w+/);
   await child.closed;
+});
+
+test("a misspelt option is refused by every function, and a caller's own is ignored", async () => {
+  const options = { shareTerminl: true };
+  const calls = [
+    ...[standIns.exec, standIns.execSync, standIns.fork, standIns.spawnSync].map((call) => () => call('x', options)),
+    () => containCommand({ command: 'x' }, options),
+  ];
+  for (const call of calls) expect(call).toThrow("Did you mean 'shareTerminal'?");
+  const own = { share: 1, labels: [], keys: [], score: 1, description: '', limit: undefined };
+  expect((await spawnContained(node, script(''), own).closed).exitCode).toBe(0);
 });

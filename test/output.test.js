@@ -158,8 +158,9 @@ describe.skipIf(windows)('against child_process, byte for byte', () => {
   });
 });
 
+// These roots fail, since after a success whatever is working is left to finish.
 describe.skipIf(windows)('patience with filters leaks nothing', () => {
-  const bash = (code, options) => spawnContained('bash', ['-c', code], { ...graces, ...options });
+  const bash = (code, options) => spawnContained('bash', ['-c', `${code}\nexit 1`], { ...graces, ...options });
   const leakedBy = async (code) => killAfterTest(Number(await nextLine(start('bash', ['-c', code]).stderr)));
 
   test("a job that holds a filter's input is ended first, and the filter then finishes", async () => {

@@ -4,6 +4,14 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+export async function loadExeca() {
+  // execa needs this method, which Node 20 lacks.
+  Set.prototype.union ??= function (other) {
+    return new Set([...this, ...other]);
+  };
+  return (await import('execa')).execa;
+}
+
 /** Every wait that can be set is set to this. The SDK's two waits are fixed at 2 s. */
 export const GRACE_MS = 200;
 
@@ -61,11 +69,7 @@ export const contenders = {
   },
 
   async execa({ command, args, env }) {
-    // execa needs this method, which Node 20 lacks.
-    Set.prototype.union ??= function (other) {
-      return new Set([...this, ...other]);
-    };
-    const { execa } = await import('execa');
+    const execa = await loadExeca();
     const options = { killDescendants: true, cleanup: true, forceKillAfterDelay: GRACE_MS, reject: false };
     const child = execa(command, args, { ...options, env, stdio, buffer: false });
     const close = () => ladder(child, (signal) => child.kill(signal));

@@ -9,6 +9,7 @@ export { type Command, containCommand } from './spawn/contain-command.js';
 export { Scope, type ScopeOptions } from './spawn/scope.js';
 export { spawnContained } from './spawn/spawn.js';
 export type {
+  CloseOptions,
   ContainedProcess,
   ContainedProcessByStdio,
   OwnershipOptions,

@@ -91,6 +91,8 @@ export interface Addon {
   readPeers(pids: number[]): Peer[];
   /** See `own_machine` in src/native/core/process.h. */
   ownMachine(): string;
+  /** The name that Node gives an error of the OS, such as `'ENOENT'`. */
+  errorName(code: number): string;
   /** Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it. */
   signalProcess(id: ProcessId, signal: number): Delivery;
   /** Ends trees that nobody holds, on another thread. Without a grace it gives the default one. */

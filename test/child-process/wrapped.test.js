@@ -86,6 +86,34 @@ describe("onStdinEnd: 'ignore'", () => {
   });
 });
 
+describe("behind the wrapper, with onRootExit: 'keep'", () => {
+  const leavesHelper = {
+    command: node,
+    args: script(`${startsHelper()} helper.on('disconnect', () => process.exit(3));`),
+  };
+
+  test('a command that is no server returns with its root, and its job lives until the harness ends', async () => {
+    const { command, args } = containCommand(leavesHelper, { ...tool, onRootExit: 'keep' });
+    const code = `child_process.execFile(...${JSON.stringify([command, args])}, (error, pid) => console.log(error.code, pid)); ${idle}`;
+    const harness = start(node, script(code));
+    const [exitCode, helper] = (await nextLine(harness.stdout)).split(' ').map(Number);
+    killAfterTest(helper);
+    await outlast(withOwnFields(containCommand(leavesHelper, tool)));
+    expect([exitCode, isAlive(helper)]).toEqual([3, true]);
+    harness.kill('SIGKILL');
+    await expect.poll(() => isAlive(helper)).toBe(false);
+  });
+
+  test('a server stays wrapped after its launcher has exited, until stdin ends', async () => {
+    const wrapper = withOwnFields(containCommand(leavesHelper, { ...quick, onRootExit: 'keep' }));
+    const helper = killAfterTest(Number(await nextLine(wrapper.stdout)));
+    await outlast(withOwnFields(containCommand(leavesHelper, tool)));
+    expect([wrapper.exitCode, isAlive(helper)]).toEqual([null, true]);
+    wrapper.stdin.end();
+    expect([(await outcome(wrapper)).code, isAlive(helper)]).toEqual([3, false]);
+  });
+});
+
 describe('the recipe for execa', async () => {
   // execa needs this method, which Node 20 lacks.
   Set.prototype.union ??= function (other) {
@@ -93,7 +121,10 @@ describe('the recipe for execa', async () => {
   };
   const { execa } = await import('execa');
   const execaContained = (command, args, options) => {
-    const wrapped = containCommand({ command, args, ...options }, tool);
+    const wrapped = containCommand(
+      { command, args, ...options },
+      { onStdinEnd: 'ignore', onRootExit: 'keep', shareTerminal: true },
+    );
     return execa(wrapped.command, wrapped.args, wrapped);
   };
 
@@ -103,6 +134,14 @@ describe('the recipe for execa', async () => {
       stdout: 'in',
       exitCode: 3,
     });
+  });
+
+  test.skipIf(windows)('returns while a background job runs on, and `setsid` does not fork', async () => {
+    const { stdout, exitCode } = await execaContained('sleep 60 >&- 2>&- & echo $!; exec setsid sh -c "exit 3"', [], {
+      shell: true,
+      reject: false,
+    });
+    expect([isAlive(killAfterTest(Number(stdout))), exitCode]).toEqual([true, 3]);
   });
 
   test('a cancellation ends a helper that outlives plain execa', async () => {

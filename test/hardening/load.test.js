@@ -1,8 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { Scope, spawnContained } from 'spawn-contained';
+import { exec, execSync } from 'spawn-contained/child_process';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { native } from '../../dist/native.js';
 import { childrenOf, darwin, descriptorCount, linux, nextLine, outcome, windows } from '../support/index.js';
@@ -11,6 +13,7 @@ import { perTier } from '../support/tier.js';
 // A small Mac allows a user 1,333 processes.
 const scaled = (count) => (!linux || process.env.SANITIZER ? Math.max(count / 10, 10) : count);
 const CYCLES = scaled(perTier(400, 2000, 10_000));
+const COMMANDS = windows ? 20 : 1000;
 const TREES = scaled(perTier(50, 200, 500));
 const WORKERS = scaled(perTier(20, 100, 200));
 
@@ -73,6 +76,14 @@ describe.skipIf(isBlind)('no process, zombie, descriptor or thread is left', { t
       }
     };
     await Promise.all([lane(), lane(), lane(), lane()]);
+    await expect.poll(resources).toEqual(baseline);
+  });
+
+  test(`by ${COMMANDS} commands that start no background job, which need no close()`, async () => {
+    for (let command = 0; command < COMMANDS; command++) {
+      if (command % 10 === 0) execSync('echo a');
+      else await promisify(exec)('echo a');
+    }
     await expect.poll(resources).toEqual(baseline);
   });
 

@@ -1,7 +1,9 @@
 // What must hold whoever enforces a limit. The kernel gets these in the guest, and the sampler outside it.
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { containCommand, spawnContained } from 'spawn-contained';
+import { exec, execSync } from 'spawn-contained/child_process';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect, descendantsOf, WAYS } from '../sleep/support.js';
 import { idle, isAlive, killAfterTest, nextLine, node, outcome, quick, run, script, start } from '../support/index.js';
@@ -75,6 +77,13 @@ export function limitCases(enforcement, options = {}) {
     await client.closed;
     expect(client.errors).toMatchObject([{ code: 'ERR_CONTAINED_SERVER_EXITED', limitHit: 'memory' }]);
     expect(client.errors[0].message).toMatch(/passed its memory limit/);
+  });
+
+  test('the error of exec() and of execSync() names the limit', async () => {
+    const line = `"${node}" "${HOG}" memory`;
+    const failure = { limitHit: 'memory', message: expect.stringContaining('passed its memory limit') };
+    await expect(promisify(exec)(line, limited)).rejects.toMatchObject(failure);
+    expect(() => execSync(line, { ...limited, stdio: 'pipe' })).toThrow('passed its memory limit');
   });
 
   test('what a tree wrote before it was ended arrives', async () => {

@@ -226,7 +226,7 @@ describe('by its marker', () => {
         const env = { ...process.env, [name]: value.join('=') };
         child_process.spawn('setsid', ['sh', '-c', 'sleep 60 & echo $!'], { env }).stdout.pipe(process.stdout); ${idle}`;
       const pids = [killAfterTest(Number(await nextLine(start('unshare', [...TIME, node, ...script(code)]).stdout)))];
-      await expect.poll(() => isAlive(record(pids[0]).sid)).toBe(false);
+      await expect.poll(() => [record(pids[0]).argv[0], isAlive(record(pids[0]).sid)]).toEqual(['sleep', false]);
       expect((await rowOf({ pids })).status).toBe('attached');
     },
   );

@@ -1,10 +1,11 @@
 // The recipe for node-pty.
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { containCommand } from 'spawn-contained';
 import { expect, test } from 'vitest';
 import { npmPackage } from '../../scripts/toolchain.js';
-import { isAlive, killAfterTest, nextLine, node, quick, script, start } from '../support/index.js';
+import { idle, isAlive, killAfterTest, nextLine, node, quick, script, start, tempDir } from '../support/index.js';
 
 const ptyPath = join(npmPackage('node-pty', '1'), 'node_modules/node-pty');
 const pty = createRequire(import.meta.url)(ptyPath);
@@ -71,4 +72,25 @@ test('so does a crash of the harness', async () => {
   const [leaked, daemon] = [await crash(shell), await crash(containCommand(shell, quick))];
   await expect.poll(() => isAlive(daemon)).toBe(false);
   expect(isAlive(leaked)).toBe(true);
+});
+
+test("a shell tool's call returns, and its nohup job lives until the harness ends", async () => {
+  const tool = {
+    command: 'bash',
+    args: ['-c', "nohup sh -c 'echo $$ >pid; exec sleep 60' >/dev/null 2>&1 & until [ -s pid ]; do :; done; exit 3"],
+  };
+  const call = async ({ command, args }) => {
+    const cwd = tempDir();
+    const code = `require(${JSON.stringify(ptyPath)}).spawn(...${JSON.stringify([command, args, { ...options, cwd }])})
+      .onExit(({ exitCode }) => console.log(String(exitCode))); ${idle}`;
+    const harness = start(node, script(code));
+    expect(await nextLine(harness.stdout)).toBe('3');
+    return { harness, job: killAfterTest(Number(readFileSync(join(cwd, 'pid'), 'utf8'))) };
+  };
+  const calls = [await call(tool), await call(containCommand(tool, { onRootExit: 'keep' }))];
+  // By the time that this one's job has been ended, a wrong end would have come too.
+  expect(isAlive((await call(containCommand(tool))).job)).toBe(false);
+  expect(calls.map(({ job }) => isAlive(job))).toEqual([true, true]);
+  for (const { harness } of calls) harness.kill('SIGKILL');
+  await expect.poll(() => calls.map(({ job }) => isAlive(job))).toEqual([true, false]);
 });

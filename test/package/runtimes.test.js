@@ -32,9 +32,13 @@ describe.for(Object.keys(RUNTIMES))('%s', (name) => {
     await expectContained([...runtime, harness], app);
   });
 
-  test('exec() works, and fork() works or says that it cannot', async () => {
+  test('exec() and execSync() work, and fork() works or says that it cannot', async () => {
     const { stdout } = await exec([...runtime, 'stand-ins.mjs'], app, { timeout: 60_000 });
-    expect(JSON.parse(stdout)).toEqual(['a\n', name.startsWith('Node') ? 7 : 'ERR_CONTAINED_UNSUPPORTED_OPTION']);
+    expect(JSON.parse(stdout)).toEqual([
+      'a\n',
+      'b\n',
+      name.startsWith('Node') ? 7 : 'ERR_CONTAINED_UNSUPPORTED_OPTION',
+    ]);
   });
 
   test('control: child_process leaks', async () => {

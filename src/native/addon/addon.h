@@ -3,6 +3,7 @@
 
 #include <napi.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,10 @@ Napi::Array to_array(Napi::Env env, const std::vector<Item>& items, Convert conv
   auto array = Napi::Array::New(env, items.size());
   for (uint32_t i = 0; i < items.size(); ++i) array.Set(i, convert(env, items[i]));
   return array;
+}
+
+inline std::optional<int> to_optional_int(Napi::Value value) {
+  return value.IsNumber() ? std::optional(value.As<Napi::Number>().Int32Value()) : std::nullopt;
 }
 
 ProcessId to_process_id(Napi::Value object);

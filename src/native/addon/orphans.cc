@@ -8,8 +8,7 @@ namespace {
 
 Napi::Value js_end_orphans(const Napi::CallbackInfo& info) {
   std::vector<OrphanedTree> trees = to_orphaned_trees(info[0]);
-  std::optional<int> term_grace_ms;
-  if (info[1].IsNumber()) term_grace_ms = info[1].As<Napi::Number>().Int32Value();
+  const std::optional<int> term_grace_ms = to_optional_int(info[1]);
   Reports untouched(trees.size());
   for (size_t i = 0; i < trees.size(); ++i) untouched[i].survivors = trees[i].members;
   shut_down_in_background(info[2].As<Napi::Function>(), std::move(untouched),

@@ -59,6 +59,10 @@ Napi::Value js_own_machine(const Napi::CallbackInfo& info) {
   return Napi::String::New(info.Env(), std::to_string(own_machine()));
 }
 
+Napi::Value js_error_name(const Napi::CallbackInfo& info) {
+  return Napi::String::New(info.Env(), error_name(info[0].As<Napi::Number>()));
+}
+
 Napi::Value js_signal_process(const Napi::CallbackInfo& info) {
   return from_delivery(info.Env(), signal_process(to_process_id(info[0]), info[1].As<Napi::Number>()));
 }
@@ -77,6 +81,7 @@ void export_processes(Napi::Object exports) {
   export_function(exports, "readEnvironment", js_read_environment);
   export_function(exports, "readPeers", js_read_peers);
   export_function(exports, "ownMachine", js_own_machine);
+  export_function(exports, "errorName", js_error_name);
   export_function(exports, "signalProcess", js_signal_process);
   export_function(exports, "createMarker", js_create_marker);
 }

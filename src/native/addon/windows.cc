@@ -126,6 +126,7 @@ Napi::Value js_reference_tree(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value js_close_tree(const Napi::CallbackInfo& info) {
+  held(info).change_graces(to_optional_int(info[2]), to_optional_int(info[3]));
   held(info).close(info[1].As<Napi::Boolean>());
   return info.Env().Undefined();
 }

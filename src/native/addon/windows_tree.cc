@@ -49,6 +49,11 @@ void HeldTree::close(bool at_once) {
   wait_for({tree_->root(), 0});
 }
 
+void HeldTree::change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (tree_) tree_->change_graces(stdin_ms, term_ms);
+}
+
 void HeldTree::note_output() {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (tree_) tree_->note_output();

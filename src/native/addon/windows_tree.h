@@ -36,6 +36,7 @@ class HeldTree {
 
   void start(const SpawnRequest& request, const Containment& containment);
   void close(bool at_once);
+  void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms);
   void note_output();
   State state();
   // For its root and its job, which never change. Throws once the tree has been released.

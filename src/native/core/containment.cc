@@ -39,6 +39,8 @@ bool CommandOptions::take(std::string_view flag) {
   const std::string_view name = flag.substr(0, flag.find('=') + 1);
   const std::string_view value = flag.substr(name.size());
   if (name == "--on-stdin-end=") return read_choice(value, "close", "ignore", ignores_stdin_end);
+  if (name == "--harness=") return read_whole_number(value, harness);
+  if (name == "--report-fd=") return read_whole_number(value, report_fd);
   if (name == "--argv0=") argv0 = value;
   return name == "--argv0=";
 }

@@ -13,9 +13,9 @@
 
 namespace contained {
 
-inline bool read_duration(std::string_view value, int& duration) {
-  duration = parse_number<int>(value).value_or(-1);
-  return duration >= 0;
+inline bool read_whole_number(std::string_view value, int& number) {
+  number = parse_number<int>(value).value_or(-1);
+  return number >= 0;
 }
 
 inline bool read_choice(std::string_view value, std::string_view off, std::string_view on, bool& choice) {
@@ -24,6 +24,8 @@ inline bool read_choice(std::string_view value, std::string_view off, std::strin
 }
 
 inline constexpr const char* kOwnerIsWrapperFlag = "--owner-is-wrapper";
+inline constexpr const char* kNoServerFlag = "--no-server";
+inline constexpr const char* kCancelSignalFlag = "--cancel-signal=";
 
 // The flags are stored in users' configs, so none may ever go or change its meaning.
 struct Containment {
@@ -36,7 +38,10 @@ struct Containment {
   bool pid_namespace = false;
   bool share_terminal = false;
   bool tracker_only = false;  // holds the tree as macOS does, so that Linux can test that code
+  // The next three come from our own code, never from a user.
   bool owner_is_wrapper = false;
+  bool is_server = true;  // what a server leaves behind is a leak, and what another command leaves may be its work
+  int cancel_signal = 0;  // a wrapper that gets this signal, or is killed, cancels its whole tree with it
   std::string label;
   Limits limits;
 
@@ -51,12 +56,14 @@ struct Containment {
     if (flag == "--share-terminal") return share_terminal = true;
     if (flag == "--tracker-only") return tracker_only = true;
     if (flag == kOwnerIsWrapperFlag) return owner_is_wrapper = true;
+    if (flag == kNoServerFlag) return !(is_server = false);
     const std::string_view name = flag.substr(0, flag.find('=') + 1);
     const std::string_view value = flag.substr(name.size());
-    if (name == "--stdin-grace-ms=") return stdin_grace_given = read_duration(value, stdin_grace_ms);
-    if (name == "--term-grace-ms=") return term_grace_given = read_duration(value, term_grace_ms);
+    if (name == "--stdin-grace-ms=") return stdin_grace_given = read_whole_number(value, stdin_grace_ms);
+    if (name == "--term-grace-ms=") return term_grace_given = read_whole_number(value, term_grace_ms);
     if (name == "--on-root-exit=") return read_choice(value, "close", "keep", keep_after_root);
     if (name == "--isolation=") return read_choice(value, "default", "namespace", pid_namespace);
+    if (name == kCancelSignalFlag) return read_whole_number(value, cancel_signal);
     if (name == "--label=") label = value;
     return name == "--label=" || daemons.take(flag) || limits.take(flag);
   }
@@ -83,6 +90,9 @@ struct CommandOptions {
   bool ignores_stdin_end = false;
   bool verbatim = false;  // Windows does not quote the arguments
   std::string argv0;
+  // For the synchronous functions, which never store them.
+  int harness = 0;     // its pid, where we would otherwise have to find it
+  int report_fd = -1;  // see wrapper/start_report.h
 
   // As Containment's.
   bool take(std::string_view flag);

@@ -15,6 +15,14 @@ Ladder& Ladder::allow_extension(bool of_stdin_grace, bool of_term_grace) {
   return *this;
 }
 
+void Ladder::change_graces(std::optional<int> stdin_grace_ms, std::optional<int> term_grace_ms) {
+  stdin_grace_ms_ = stdin_grace_ms.value_or(stdin_grace_ms_);
+  term_grace_ms_ = term_grace_ms.value_or(term_grace_ms_);
+  allow_extension(extends_stdin_ && !stdin_grace_ms, extends_term_ && !term_grace_ms);
+  if (rung_ == Rung::kStdin && stdin_grace_ms) deadline_ = entered_at_ + *stdin_grace_ms;
+  if (rung_ == Rung::kTerm && term_grace_ms) deadline_ = entered_at_ + *term_grace_ms;
+}
+
 void Ladder::enter(Rung rung, int64_t now, int patience_ms) {
   rung_ = rung;
   entered_at_ = last_seen_at_ = now;

@@ -34,6 +34,9 @@ class Ladder {
   // Says which graces are defaults, and so can be extended. A grace that the caller gave is a deadline.
   Ladder& allow_extension(bool of_stdin_grace, bool of_term_grace);
 
+  // Replaces each grace that is given, and makes it a deadline. One that is running counts from when it began.
+  void change_graces(std::optional<int> stdin_grace_ms, std::optional<int> term_grace_ms);
+
   // Only the first call counts. `asked` is false when the root's own exit is the cause.
   void start(int64_t now, bool asked);
 

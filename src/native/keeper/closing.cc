@@ -38,6 +38,17 @@ void Closing::start(bool asked) {
 
 void Closing::ask() { start(true); }
 
+void Closing::cancel(int number) {
+  if (number == SIGKILL) return skip_graces();
+  ask();
+  // Output that nobody wants any more is no reason to wait.
+  ladder_.change_graces(ladder_.graces_left(now_ms()).stdin_ms, std::nullopt);
+  hold_.signal(number, find_go_betweens);
+  if (number != SIGTERM || ladder_.rung() != Rung::kStdin) return;
+  terminated_ = true;
+  ladder_.climb(now_ms(), true);
+}
+
 void Closing::on_wrapper_killed() {
   ask();
   wrapper_killed_ = true;
@@ -55,9 +66,10 @@ void Closing::skip_graces() {
   ladder_.skip_graces(now_ms());
 }
 
-void Closing::on_root_exit() {
+void Closing::on_root_exit(ExitStatus status) {
   root_exited_at_ = now_ms();
   if (keep_after_root_) return;
+  if (!is_server_ && status.code == 0 && status.signal == 0) jobs_.emplace();
   start(false);
   // With no stdin grace, a filter that has only just been forked would be ended before it could be told for one.
   if (!asked_) ladder_.postpone(now_ms());
@@ -102,7 +114,7 @@ void Closing::look_at_work() {
     if (work->is_read || work->writes_files) ladder_.extend(now_ms());
   } else if (wrapper_killed_) {
     // A container works where we cannot see it.
-    hurried_ = hurried_ || (!work->is_busy && client_pid_ == 0);
+    hurried_ = hurried_ || (work->busy.empty() && client_pid_ == 0);
   } else if (work->is_read) {
     ladder_.extend(now_ms());
   }
@@ -129,9 +141,20 @@ bool Closing::is_stdin_served() {
   const std::vector<Process> members = hold_.spare();
   // With no member in sight, the last one has just died or left, and the next step finds the tree empty.
   if (members.empty()) return false;
-  const Flow flow = drain_ ? drain_->look(members) : Flow{};
+  Flow flow = drain_ ? drain_->look(members) : Flow{};
+  const bool is_starting = is_settling(members, since_exit_ms);
+  if (!asked_ && jobs_ && probe_) {
+    const std::optional<std::set<int>> working = jobs_->look(members, *probe_);
+    if (!working) {
+      ladder_.postpone(now_ms());
+      return false;
+    }
+    // A working job is left to finish just as a busy filter is.
+    flow.filters.insert(working->begin(), working->end());
+    if (!working->empty()) flow.has_readers = flow.in_transit = true;
+  }
   if (!asked_ && !flow.filters.empty()) shelter(flow, members);
-  return !is_settling(members, since_exit_ms) && !flow.has_readers && find_inner_trees(members).keepers.empty();
+  return !is_starting && !flow.has_readers && find_inner_trees(members).keepers.empty();
 }
 
 // On a busy machine the time goes by before a new process has had any of it, so for those it is their own that counts.
@@ -149,13 +172,15 @@ bool Closing::is_settling(const std::vector<Process>& members, int64_t since_exi
 // Nobody has asked for the end, so filters are not hurried. The others are ended on time: one of them may be keeping a
 // filter from the end of its input, or feeding it for ever.
 void Closing::shelter(const Flow& flow, const std::vector<Process>& members) {
-  if (!others_) others_ = ladder_;
-  Ladder& ladder = *others_;
   const std::vector<Process> others = without(flow.filters, members);
+  // A job that goes idle later gets both graces anew.
+  if (!others_ || others.empty()) others_ = ladder_;
+  Ladder& ladder = *others_;
   const bool awaits_others = !others.empty() && ladder.rung() != Rung::kGivenUp;
   if (flow.in_transit || awaits_others) ladder_.postpone(now_ms());
   if (!awaits_others) return;
   if (ladder.climb(now_ms(), false) && ladder.rung() == Rung::kTerm) terminate(flow.filters);
+  if (!highest_ || ladder.rung() > highest_->rung()) highest_ = ladder;
   if (ladder.rung() != Rung::kKill) return;
   hold_.ended().describe(ids_of(others));
   for (const Process& other : others) {
@@ -201,8 +226,8 @@ int Closing::timeout_ms() const {
 }
 
 const char* Closing::ended_by() const {
-  const bool others_climbed = others_ && others_->rung() > std::max(ladder_.rung(), Rung::kStdin);
-  return (others_climbed ? *others_ : ladder_).ended_by();
+  const bool others_climbed = highest_ && highest_->rung() > std::max(ladder_.rung(), Rung::kStdin);
+  return (others_climbed ? *highest_ : ladder_).ended_by();
 }
 
 }  // namespace contained

@@ -1,4 +1,4 @@
-// Climbs the ladder for one tree, and makes room on it for filters and for inner trees.
+// Climbs the ladder for one tree, and makes room on it for filters, for working jobs and for inner trees.
 #pragma once
 
 #include <optional>
@@ -9,6 +9,7 @@
 #include "core/ladder.h"
 #include "keeper/hold.h"
 #include "os/posix/drain.h"
+#include "os/posix/jobs.h"
 #include "os/posix/work.h"
 
 namespace contained {
@@ -18,6 +19,7 @@ class Closing {
   Closing(const Containment& containment, Hold& hold)
       : hold_(hold),
         keep_after_root_(containment.keep_after_root),
+        is_server_(containment.is_server),
         ladder_(containment.stdin_grace_ms, containment.term_grace_ms) {
     ladder_.allow_extension(!containment.stdin_grace_given, !containment.term_grace_given);
   }
@@ -35,11 +37,16 @@ class Closing {
 
   // Someone wants the end, or the owner has gone.
   void ask();
+  void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
+    ladder_.change_graces(stdin_ms, term_ms);
+  }
+  // Signals every member now. If that is SIGTERM, it stands for the ladder's, whose grace begins.
+  void cancel(int number);
   // Whoever killed the wrapper wants the server gone, so the stdin grace ends as soon as the tree is not working.
   void on_wrapper_killed();
   void hurry();
   void skip_graces();
-  void on_root_exit();
+  void on_root_exit(ExitStatus status);
 
   // Does what is due. It can be called again after it has thrown.
   void step();
@@ -47,6 +54,7 @@ class Closing {
   // Until the next step, or kForever.
   int timeout_ms() const;
 
+  bool is_open() const { return ladder_.rung() == Ladder::Rung::kOpen; }
   bool root_has_exited() const { return root_exited_at_.has_value(); }
   bool has_given_up() const { return ladder_.rung() == Ladder::Rung::kGivenUp; }
   const char* ended_by() const;
@@ -67,9 +75,12 @@ class Closing {
 
   Hold& hold_;
   const bool keep_after_root_;
+  const bool is_server_;
   Ladder ladder_;
-  // While filters hold the ladder up, the other members climb this copy of it.
+  // While filters or working jobs hold the ladder up, the other members climb this copy of it.
   std::optional<Ladder> others_;
+  std::optional<Ladder> highest_;    // the copy that got furthest
+  std::optional<WorkingJobs> jobs_;  // only if the root succeeded
   std::optional<Drain> drain_;
   std::optional<WorkProbe> probe_;
   std::vector<ProcessId> inner_keepers_;

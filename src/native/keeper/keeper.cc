@@ -49,7 +49,8 @@ class Keeper {
     closing_.note_stdio();
     if (bounds_.has_container()) closing_.defer_to_engine(root_.pid);
     // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
-    events_.watch_exit(request.owner, false);
+    owner_ = request.owner;
+    events_.watch_exit(owner_, false);
   }
 
   // After start() has failed, at whatever point.
@@ -97,12 +98,27 @@ class Keeper {
       lifeline_.send({"limit", std::string(hit)});
     }
     if (status) {
-      closing_.on_root_exit();
+      closing_.on_root_exit(*status);
       lifeline_.send({"exit", std::to_string(status->code), std::to_string(status->signal)});
       end_container(*status);
     }
-    return closing_.root_has_exited() && hold_->empty();
+    if (!closing_.root_has_exited()) return false;
+    if (hold_->empty()) return true;
+    if (closing_.is_open() && !is_keeping_) start_keeping();
+    return false;
   }
+
+  // The root has exited, and its jobs are to live on. A wrapper whose command is no server now returns, so from here on
+  // the tree lasts as long as the harness.
+  void start_keeping() {
+    const ProcessId harness = hold_->sparing().rules().owner;
+    if (containment_.owner_is_wrapper && (containment_.is_server || harness == owner_)) return;
+    if (containment_.owner_is_wrapper) events_.watch_exit(harness, true);
+    is_keeping_ = true;
+    lifeline_.send({"kept"});
+  }
+
+  bool has_outlived_wrapper() const { return is_keeping_ && containment_.owner_is_wrapper; }
 
   void end_container(ExitStatus client) {
     if (!bounds_.has_container()) return;
@@ -158,7 +174,9 @@ class Keeper {
 
   void on_owner_gone() {
     if (std::exchange(owner_gone_, true)) return;
-    containment_.owner_is_wrapper ? closing_.on_wrapper_killed() : closing_.ask();
+    if (!containment_.owner_is_wrapper || has_outlived_wrapper()) return closing_.ask();
+    closing_.on_wrapper_killed();
+    if (containment_.cancel_signal != 0) attempt([&] { closing_.cancel(containment_.cancel_signal); });
   }
 
   void read_lifeline() {
@@ -166,14 +184,16 @@ class Keeper {
     if (messages) {
       for (const Message& message : *messages) attempt([&] { obey(message); });
     } else {
-      on_owner_gone();
+      if (!has_outlived_wrapper()) on_owner_gone();
       events_.watch_readable(-1);
     }
   }
 
   void obey(const Message& message) {
     const std::string& name = message.front();
+    if (name == "graces") closing_.change_graces(parse_number<int>(message.at(1)), parse_number<int>(message.at(2)));
     if (name == "close") closing_.ask();
+    if (name == "cancel") cancel(int_field(message, 1));
     if (name == "wrapper-killed") closing_.on_wrapper_killed();
     if (name == "abandon") closing_.skip_graces();
     if (name == "members") lifeline_.send(with_processes({"members"}, ids_of(hold_->members())));
@@ -187,6 +207,11 @@ class Keeper {
       ::kill(root_.pid, SIGTERM);
       ::kill(root_.pid, SIGCONT);
     }
+  }
+
+  void cancel(int number) {
+    closing_.cancel(number);
+    lifeline_.send({"cancelled"});
   }
 
   void signal_tree(int number) {
@@ -224,6 +249,8 @@ class Keeper {
   const std::unique_ptr<Hold> hold_;
   Closing closing_;
   ProcessId root_;
+  ProcessId owner_;
+  bool is_keeping_ = false;
   bool owner_gone_ = false;
   bool reported_ = false;
 };

@@ -10,6 +10,9 @@
 //   terminate: SIGTERM, unless the root has had it
 //   abandon: skip the graces
 //   wrapper-killed: from a relay
+//   graces <stdin ms> <term ms>: an empty one stays as it is
+//   cancel <number>: to all, and close  cancelled: once the signal has been sent
+//                                      kept: after `exit`, if the tree stays open with members in it
 //                                      limit <name>: before the exit that it causes
 //                                      cleanup-failed <text>: of a container, before `closed`
 //                                      ended {<pid> <command>}: before `closed`, if there are any

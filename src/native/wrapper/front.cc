@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -15,6 +16,7 @@
 #include "protocol/client.h"
 #include "protocol/lifeline.h"
 #include "wrapper/posix_relay.h"
+#include "wrapper/start_report.h"
 
 extern char** environ;  // macOS has it in no header
 
@@ -24,6 +26,7 @@ namespace {
 struct Ending {
   ExitStatus status{0, SIGKILL};
   bool reported = false;  // false if the keeper was killed
+  bool is_kept = false;   // the keeper stays with the command's jobs
   std::vector<ProcessId> survivors;
 };
 
@@ -48,11 +51,17 @@ std::vector<int> inherited_descriptors() {
   return slots;
 }
 
-Request make_request(const WrapperArguments& arguments, std::optional<ProcessId> harness) {
+Request make_request(const WrapperArguments& arguments, std::optional<ProcessId> harness, bool is_fed) {
   Request request;
   request.owner = own_process();
   request.flags = arguments.flags;
   request.flags.emplace_back(kOwnerIsWrapperFlag);
+  // A server reads its requests from a pipe, and ends when that does.
+  if (!is_fed || arguments.options.ignores_stdin_end) request.flags.emplace_back(kNoServerFlag);
+  // That is how a library such as execa cancels a command. A flag of the caller's comes later, and wins.
+  if (arguments.options.ignores_stdin_end) {
+    request.flags.insert(request.flags.begin(), kCancelSignalFlag + std::to_string(SIGTERM));
+  }
   request.file = arguments.command.front();
   request.argv = arguments.argv();
   for (char** pair = environ; *pair != nullptr; ++pair) {
@@ -70,13 +79,15 @@ bool read_report(int lifeline, Ending& ending) {
   if (message->front() == "exit") ending.status = {int_field(*message, 1), int_field(*message, 2)};
   if (message->front() == "limit") complain(explain_limit_hit(message->back()));
   if (message->front() == "cleanup-failed") complain(kContainerLeft + message->back());
-  if (message->front() != "closed") return true;
+  ending.is_kept = message->front() == "kept";
+  if (!ending.is_kept && message->front() != "closed") return true;
   ending.reported = true;
   for (size_t i = 4; i < message->size(); i += 2) ending.survivors.push_back(process_field(*message, i));
   return false;
 }
 
-void follow_keeper(Events& events, const StartedKeeper& keeper, bool ignores_terminal, Ending& ending) {
+void follow_keeper(Events& events, const StartedKeeper& keeper, bool ignores_terminal, int cancel_signal,
+                   Ending& ending) {
   bool terminated = false;
   const int lifeline = keeper.lifeline.get();
   events.watch_readable(lifeline);
@@ -85,12 +96,14 @@ void follow_keeper(Events& events, const StartedKeeper& keeper, bool ignores_ter
       if (event.kind == Event::Kind::kReadable) {
         if (read_report(lifeline, ending)) continue;
         // A keeper with survivors stays to reap them.
-        if (ending.survivors.empty()) reap_keeper(keeper.pid);
+        if (ending.survivors.empty() && !ending.is_kept) reap_keeper(keeper.pid);
         return;
       }
       const bool is_signal = event.kind == Event::Kind::kSignal;
       if (is_signal && ignores_terminal && event.from_terminal) continue;
-      if (is_signal && event.signal == SIGTERM && !std::exchange(terminated, true)) {
+      if (is_signal && event.signal == cancel_signal && !event.from_terminal) {
+        tell_keeper(lifeline, {"cancel", std::to_string(event.signal)});
+      } else if (is_signal && event.signal == SIGTERM && !std::exchange(terminated, true)) {
         // A client's SIGTERM and the ladder's mean the same, so the root gets only the first of them.
         tell_keeper(lifeline, {"terminate"});
       } else if (is_signal) {
@@ -137,11 +150,13 @@ int end_as(ExitStatus status) {
 }  // namespace
 
 int run_front(const WrapperArguments& arguments) {
-  const std::vector<int> descriptors = inherited_descriptors();
+  const CommandOptions& options = arguments.options;
+  std::vector<int> descriptors = inherited_descriptors();
+  std::replace(descriptors.begin(), descriptors.end(), options.report_fd, kNoDescriptor);
   Events events;
   events.watch_signals(block_forwarded_signals());
-  Request request = make_request(arguments, watch_harness(events, !arguments.options.ignores_stdin_end));
   const bool is_fed = os::read_stream(getpid(), STDIN_FILENO).is_channel();
+  Request request = make_request(arguments, watch_harness(events, !options.ignores_stdin_end, options.harness), is_fed);
   if (arguments.sleep.needs_relay() && is_fed) {
     PosixRelayRunner runner(events, arguments.containment.share_terminal);
     if (const auto status = run_relays(arguments, request.env, runner)) return end_as(*status);
@@ -153,19 +168,26 @@ int run_front(const WrapperArguments& arguments) {
   try {
     keeper = start_keeper(executable, descriptors, [&] { return request; });
   } catch (const SystemError& failure) {
+    if (options.report_fd != -1) {
+      send_all(options.report_fd, to_start_report(failure));
+      return kExitCannotRun;
+    }
     if (failure.phase() != Phase::kCommand) throw;
     return fail_to_run(request.file, failure);
   }
+  if (options.report_fd != -1) {
+    send_all(options.report_fd, to_start_report(keeper.root.pid, read_process(keeper.pid).value_or(Process{}).id));
+  }
   // We keep stderr to complain, and stdin if we watch it.
   for (const int fd : descriptors) {
-    const bool is_kept = fd == STDERR_FILENO || (fd == STDIN_FILENO && !arguments.options.ignores_stdin_end);
+    const bool is_kept = fd == STDERR_FILENO || (fd == STDIN_FILENO && !options.ignores_stdin_end);
     if (fd != kNoDescriptor && !is_kept) close(fd);
   }
 
   // A root that shares the terminal has had its own Ctrl+C. Where a program feeds us, it was meant for that program.
   const bool ignores_terminal = arguments.containment.share_terminal || is_fed;
   Ending ending;
-  follow_keeper(events, keeper, ignores_terminal, ending);
+  follow_keeper(events, keeper, ignores_terminal, parse_containment(request.flags).cancel_signal, ending);
   if (!ending.reported) {
     ending.survivors = sweep_for(keeper.if_lost).survivors;
     complain("the keeper was killed; what was proven to be in its tree has been ended");

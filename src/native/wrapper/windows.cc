@@ -1,6 +1,7 @@
 // `spawn-contained-keeper.exe run [flags] -- command args...`. It holds the job's only handle, so whatever kills it
 // ends the tree. Windows needs no keeper behind it.
 #include <cstdio>
+#include <utility>
 
 #include "core/containment.h"
 #include "core/marker.h"
@@ -11,6 +12,7 @@
 #include "os/windows/job_tree.h"
 #include "os/windows/shared_output.h"
 #include "os/windows/text.h"
+#include "wrapper/start_report.h"
 #include "wrapper/windows_relay.h"
 
 namespace contained {
@@ -48,9 +50,11 @@ std::string describe(const SystemError& error) {
   return narrow(text) + " (" + error.call() + ", error " + std::to_string(error.code()) + ')';
 }
 
-// Climbs the ladder from the moment one of `reasons` is signalled or the root exits.
-int supervise(JobTree& tree, std::vector<HANDLE> reasons) {
+// Climbs the ladder from the moment one of `reasons` is signalled or the root exits. With an `heir`, it returns as soon
+// as only kept jobs are left: a handle in the harness keeps those until that ends.
+int supervise(JobTree& tree, std::vector<HANDLE> reasons, const HarnessWatch* heir) {
   while (const std::optional<Wait> wait = tree.step()) {
+    if (heir != nullptr && tree.is_keeping() && heir->give_to_harness(tree.job().get())) break;
     std::vector<HANDLE> handles = reasons;
     handles.push_back(wait->handle);
     const DWORD woken =
@@ -67,16 +71,23 @@ int supervise(JobTree& tree, std::vector<HANDLE> reasons) {
   return cleanup_error.empty() ? code : fail(code, kContainerLeft + cleanup_error);
 }
 
+// False if nobody asked for a report.
+bool report_start(HANDLE caller, const std::string& report) {
+  DWORD written = 0;
+  return caller != nullptr && WriteFile(caller, report.data(), static_cast<DWORD>(report.size()), &written, nullptr);
+}
+
 int run(const WrapperArguments& arguments) {
-  const Containment& containment = arguments.containment;
+  Containment containment = arguments.containment;
   if (containment.pid_namespace) return fail(kExitWrapperFailed, "--isolation=namespace needs Linux");
 
   interrupted = create_event().release();
   const bool is_fed = GetFileType(GetStdHandle(STD_INPUT_HANDLE)) == FILE_TYPE_PIPE;
+  containment.is_server = is_fed && !arguments.options.ignores_stdin_end;
   // A root that shares the terminal has its own Ctrl+C. Where a program feeds us, it was meant for that program.
   ignores_ctrl_c = containment.share_terminal || is_fed;
   SetConsoleCtrlHandler(on_console_event, TRUE);
-  const HarnessWatch watch(!arguments.options.ignores_stdin_end);
+  const HarnessWatch watch(!arguments.options.ignores_stdin_end, arguments.options.harness);
   std::vector<HANDLE> reasons = watch.handles();
   reasons.push_back(interrupted);
   if (arguments.sleep.needs_relay() && is_fed) {
@@ -91,21 +102,27 @@ int run(const WrapperArguments& arguments) {
   request.env = own_environment();
   request.marker = create_marker(own_process(), containment.daemons, containment.label);
   request.descriptors = own_descriptors();
+  const int report_fd = arguments.options.report_fd;
+  HANDLE caller = report_fd == -1 ? nullptr : std::exchange(request.descriptors.at(report_fd), nullptr);
   request.share_terminal = containment.share_terminal;
   SharedOutput output(request.descriptors[1]);
   std::optional<JobTree> tree;
   try {
     tree.emplace(request, containment, [&output] { return output.is_held_up(); });
   } catch (const RefusedCommand& refusal) {
+    if (report_start(caller, to_start_report({"refused", refusal.code(), refusal.what()}))) return kExitCannotRun;
     return fail(kExitCannotRun, refusal.what());
   } catch (const SystemError& error) {
+    const Phase phase = error.phase() == Phase::kLimits ? Phase::kLimits : Phase::kCommand;
+    if (report_start(caller, to_start_report(SystemError(error.call(), error.code(), phase)))) return kExitCannotRun;
     if (error.phase() == Phase::kLimits) return fail(kExitWrapperFailed, kLimitRefused + describe(error));
     const bool missing = error.code() == ERROR_FILE_NOT_FOUND || error.code() == ERROR_PATH_NOT_FOUND;
     const std::string cause =
         missing ? "command not found (ENOENT). " + explain_missing_command(request.file) : describe(error);
     return fail(missing ? kExitNotFound : kExitCannotRun, "cannot run " + printable(request.file) + ": " + cause);
   }
-  return supervise(*tree, reasons);
+  report_start(caller, to_start_report(static_cast<int>(GetProcessId(tree->root())), {}));
+  return supervise(*tree, reasons, containment.is_server ? nullptr : &watch);
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ const SHORTAGES = ['EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM'];
 /** Thrown for a command that Windows cannot be given as it is. Unlike other `ContainedError`s, it blames the command. */
 export class RefusedCommand extends ContainedError {}
 
-function explain(cause: NativeError): Error {
+/** Returns `cause` itself if it blames the command. */
+export function explain(cause: NativeError): Error {
   const { phase, code, message } = cause;
   if (phase === Phase.refused) return new RefusedCommand(code as ContainedErrorCode, message);
   if (phase === undefined || phase === Phase.command || SHORTAGES.includes(code)) return cause;

@@ -45,8 +45,8 @@ interface WindowsAddon extends Addon {
   /** Says that output has arrived: see src/native/os/windows/job_tree.h. */
   noteOutput(handle: TreeHandle): void;
   readTree(handle: TreeHandle): TreeState;
-  /** `atOnce` skips the grace. */
-  closeTree(handle: TreeHandle, atOnce: boolean): void;
+  /** `atOnce` skips the grace. A grace that is given replaces the tree's own. */
+  closeTree(handle: TreeHandle, atOnce: boolean, stdinGraceMs?: number, termGraceMs?: number): void;
   /** False if the root has gone. */
   signalRoot(handle: TreeHandle, terminate: boolean): boolean;
   listMembers(handle: TreeHandle): ProcessId[];

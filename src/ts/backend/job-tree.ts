@@ -1,12 +1,11 @@
 import type { Socket } from 'node:net';
-import { containmentFlags } from '../core/containment.js';
 import { os } from '../core/os.js';
 import { clearInterval, nextTick, setInterval } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
 import { type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
 import { checkRuntimeTakes } from './job-runtimes.js';
 import { socketFor } from './socket.js';
-import type { LaunchRequest, Tree, TreeListener } from './tree.js';
+import { flagsOf, type Graces, type LaunchRequest, type Tree, type TreeListener } from './tree.js';
 
 /** Every signal terminates on Windows. Node reports these by their own names, and the rest as SIGKILL. */
 const NAMED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
@@ -21,7 +20,7 @@ function start(request: LaunchRequest, wake: () => void): StartedTree {
   }
   const stdio = request.stdio.map((slot) => (slot === 'ipc' ? 'overlapped' : slot));
   checkRuntimeTakes(stdio);
-  const flags = containmentFlags(request.containment);
+  const flags = flagsOf(request);
   const marker = windowsAddon().createMarker(request.containment.daemons === 'spare', request.containment.label);
   return windowsAddon().startTree({ file, argv, cwd, env: env(), marker, stdio, hide, verbatim, flags }, wake);
 }
@@ -37,6 +36,7 @@ export class JobTree implements Tree {
   #handle: TreeHandle | undefined;
   #sentSignal: NodeJS.Signals | undefined;
   #rootExited = false;
+  readonly #keepsJobs: boolean;
   #outputWatch: NodeJS.Timeout | undefined;
 
   constructor(
@@ -47,6 +47,7 @@ export class JobTree implements Tree {
     const { handle, pid, fds } = start(request, () => nextTick(() => this.#tellNews()));
     this.#handle = handle;
     this.pid = pid;
+    this.#keepsJobs = request.containment.onRootExit === 'keep';
     this.enforcement = request.containment.limits && 'kernel';
     try {
       for (const [slot, fd] of fds.entries()) {
@@ -80,8 +81,12 @@ export class JobTree implements Tree {
     if (this.#handle) this.#addon.closeTree(this.#handle, true);
   }
 
-  close(): void {
-    if (this.#handle) this.#addon.closeTree(this.#handle, false);
+  close({ stdinGraceMs, termGraceMs }: Graces): void {
+    if (this.#handle) this.#addon.closeTree(this.#handle, false, stdinGraceMs, termGraceMs);
+  }
+
+  cancel(signal: number): void {
+    this.signalAll(signal);
   }
 
   async members(): Promise<ProcessId[]> {
@@ -106,6 +111,7 @@ export class JobTree implements Tree {
       }
     } finally {
       if (outcome) this.listener.closed({ ...outcome, spared: [], keeperLost: false });
+      else if (root && this.#keepsJobs) this.listener.kept();
     }
   }
 

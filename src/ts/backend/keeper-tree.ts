@@ -1,12 +1,6 @@
 import type { Socket } from 'node:net';
 import { keeperPath } from '../binaries.js';
-import {
-  type Containment,
-  containmentFlags,
-  DEFAULT_GRACE_MS,
-  guaranteeOf,
-  LONGEST_EXTENSION_MS,
-} from '../core/containment.js';
+import { DEFAULT_GRACE_MS, guaranteeOf, LONGEST_EXTENSION_MS } from '../core/containment.js';
 import type { Enforcement, LimitHit } from '../core/limits.js';
 import type { EndedProcess, Guarantee } from '../core/reports.js';
 import { signalName, signalNumber } from '../core/signals.js';
@@ -15,7 +9,15 @@ import type { ProcessId, SparedId } from '../native.js';
 import { Keeper } from './keeper.js';
 import { type KeeperRequest, posix, Slot } from './keeper-addon.js';
 import { toEnded, toProcessIds, toSpared } from './keeper-messages.js';
-import type { LaunchRequest, StdioSlot, Tree, TreeListener, TreeOutcome } from './tree.js';
+import {
+  flagsOf,
+  type Graces,
+  type LaunchRequest,
+  type StdioSlot,
+  type Tree,
+  type TreeListener,
+  type TreeOutcome,
+} from './tree.js';
 
 /** A keeper that is this late past both graces, well past its own deadline for SIGKILL, has been stopped. */
 const KEEPER_OVERDUE_MS = 10_000;
@@ -24,7 +26,7 @@ const CLEANUP_DEADLINE_MS = 20_000;
 
 const TICK_MS = 1000;
 
-function longestGraces({ stdinGraceMs, termGraceMs }: Containment): number {
+function longestGraces({ stdinGraceMs, termGraceMs }: Graces): number {
   const extensionMs = stdinGraceMs === undefined || termGraceMs === undefined ? LONGEST_EXTENSION_MS : 0;
   return (stdinGraceMs ?? DEFAULT_GRACE_MS) + (termGraceMs ?? DEFAULT_GRACE_MS) + extensionMs;
 }
@@ -42,7 +44,8 @@ export class KeeperTree implements Tree {
   readonly streams: (Socket | null)[];
   readonly #keeper: Keeper;
   #rootRunning = true;
-  readonly #patienceMs: number;
+  #graces: Graces;
+  readonly #cleanupMs: number;
   #cleanupError: string | null = null;
   #ended: EndedProcess[] = [];
   #spared: SparedId[] = [];
@@ -57,7 +60,7 @@ export class KeeperTree implements Tree {
   ) {
     const { file, argv, env, containment, cwd = '', uid = -1, gid = -1 } = request;
     const start = (): KeeperRequest => ({
-      flags: containmentFlags(containment),
+      flags: flagsOf(request),
       file,
       argv,
       env: env(),
@@ -71,8 +74,8 @@ export class KeeperTree implements Tree {
       message: (fields) => this.#onMessage(fields),
       gone: () => this.#onKeeperGone(),
     });
-    const cleanupMs = started.hasContainer ? CLEANUP_DEADLINE_MS : 0;
-    this.#patienceMs = longestGraces(containment) + cleanupMs + KEEPER_OVERDUE_MS;
+    this.#graces = containment;
+    this.#cleanupMs = started.hasContainer ? CLEANUP_DEADLINE_MS : 0;
     this.enforcement = started.enforcement || undefined;
     this.pid = this.#keeper.root.pid;
     this.streams = this.#keeper.streams;
@@ -87,13 +90,22 @@ export class KeeperTree implements Tree {
     this.#keeper.send('signal-tree', String(signal));
   }
 
-  close(): void {
+  close({ stdinGraceMs, termGraceMs }: Graces): void {
+    if ((stdinGraceMs ?? termGraceMs) !== undefined) {
+      this.#keeper.send('graces', String(stdinGraceMs ?? ''), String(termGraceMs ?? ''));
+      const before = this.#graces;
+      this.#graces = {
+        stdinGraceMs: stdinGraceMs ?? before.stdinGraceMs,
+        termGraceMs: termGraceMs ?? before.termGraceMs,
+      };
+    }
     this.#keeper.send('close');
-    // Ticks are counted rather than time, so that a pause of the whole machine is not held against the keeper.
-    let ticksLeft = Math.ceil(this.#patienceMs / TICK_MS);
-    // A blocked event loop can make the timer fire with the report waiting to be read, so that comes first.
-    const killIfSilent = (): unknown => setImmediate(() => this.#finished || this.#keeper.kill());
-    this.#overdue ??= setInterval(() => --ticksLeft === 0 && killIfSilent(), TICK_MS).unref();
+    this.#killIfOverdue();
+  }
+
+  cancel(signal: number): void {
+    this.#keeper.send('cancel', String(signal));
+    this.#killIfOverdue();
   }
 
   onWrapperKilled(): void {
@@ -110,9 +122,22 @@ export class KeeperTree implements Tree {
     this.#keeper.setReferenced(referenced);
   }
 
+  /** Ticks are counted rather than time, so that a pause of the whole machine is not held against the keeper. */
+  #killIfOverdue(): void {
+    let waitedMs = 0;
+    this.#overdue ??= setInterval(() => {
+      waitedMs += TICK_MS;
+      if (waitedMs < longestGraces(this.#graces) + this.#cleanupMs + KEEPER_OVERDUE_MS) return;
+      // A blocked event loop can make the timer fire with the report waiting to be read, so that comes first.
+      setImmediate(() => this.#finished || this.#keeper.kill());
+    }, TICK_MS).unref();
+  }
+
   #onMessage([name, ...fields]: string[]): void {
     if (this.#finished) return;
     if (name === 'exit') this.#onRootExit(Number(fields[0]), Number(fields[1]));
+    if (name === 'kept') this.listener.kept();
+    if (name === 'cancelled') this.listener.cancelled();
     if (name === 'members') this.#answerListing(toProcessIds(fields));
     if (name === 'limit') this.listener.limitHit(fields[0] as LimitHit);
     if (name === 'cleanup-failed') this.#cleanupError = fields[0] as string;

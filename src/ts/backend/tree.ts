@@ -1,6 +1,6 @@
 // The platform seam. Everything above it behaves like child_process; everything below it holds a tree.
 import type { Socket } from 'node:net';
-import type { Containment } from '../core/containment.js';
+import { type Containment, containmentFlags } from '../core/containment.js';
 import type { Enforcement, LimitHit } from '../core/limits.js';
 import type { CloseReport, Guarantee } from '../core/reports.js';
 import type { ProcessId, SparedId } from '../native.js';
@@ -30,6 +30,12 @@ export interface LaunchRequest {
   windowsHide: boolean | undefined;
   windowsVerbatimArguments: boolean;
   containment: Containment;
+  /** What a server leaves behind is a leak, and what another command leaves may be its work. */
+  isServer: boolean;
+}
+
+export function flagsOf({ containment, isServer }: LaunchRequest): string[] {
+  return isServer ? containmentFlags(containment) : [...containmentFlags(containment), '--no-server'];
 }
 
 export interface TreeOutcome
@@ -44,8 +50,15 @@ export interface TreeListener {
   limitHit(limit: LimitHit): void;
   /** Comes before `closed`, unless the root is among the survivors. */
   rootExited(exitCode: number | null, signal: NodeJS.Signals | null): void;
+  /** Follows `rootExited` if the tree stays open with members in it. */
+  kept(): void;
+  /** The signal of `cancel()` has been sent. */
+  cancelled(): void;
   closed(outcome: TreeOutcome): void;
 }
+
+/** One that is undefined stays as it was. */
+export type Graces = Pick<Containment, 'stdinGraceMs' | 'termGraceMs'>;
 
 export interface Tree {
   readonly pid: number;
@@ -58,7 +71,9 @@ export interface Tree {
   /** Signals every member, soon. SIGKILL goes on until the tree is empty. */
   signalAll(signal: number): void;
   /** Starts the ladder; the caller ends stdin. The root's exit does this too, unless `onRootExit` is `'keep'`. */
-  close(): void;
+  close(graces: Graces): void;
+  /** Signals every member, soon, and starts the ladder. */
+  cancel(signal: number): void;
   /** For a relay. The stdin grace then ends as soon as the tree is not working. */
   onWrapperKilled?(): void;
   members(): Promise<ProcessId[]>;

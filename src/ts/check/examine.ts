@@ -4,7 +4,7 @@ import { waitUntil } from '../core/wait.js';
 import { maskedCommand, maskSecrets } from '../orphans/mask.js';
 import { spawnContained } from '../spawn/spawn.js';
 import type { ContainedProcess } from '../spawn/types.js';
-import { EXPLAINS } from '../spawn/types.js';
+import { IS_SERVER } from '../spawn/types.js';
 import { Client, type ToolCall } from './client.js';
 
 interface Examination {
@@ -109,7 +109,7 @@ async function closeLikeAClient(root: ContainedProcess, graceMs: number): Promis
 /** Runs a server through one session and its close. Nothing of it is left afterwards. */
 export async function examine(examination: Examination): Promise<Findings> {
   const root = spawnContained(examination.command, examination.args, {
-    [EXPLAINS]: true,
+    [IS_SERVER]: true,
     onRootExit: 'keep',
     stdinGraceMs: 0,
     termGraceMs: 500,

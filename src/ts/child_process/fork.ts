@@ -1,9 +1,9 @@
 import type { ForkOptions, StdioOptions } from 'node:child_process';
 import { coded } from '../core/node-errors.js';
 import { checkArguments, checkObject, checkPath, isOptions, ownFields } from '../spawn/arguments.js';
-import { spawnContained } from '../spawn/spawn.js';
 import { expandStdio } from '../spawn/stdio.js';
 import type { ContainedProcess } from '../spawn/types.js';
+import { spawn } from './spawn.js';
 import type { Contained } from './types.js';
 
 /** Less the script of `node -e`, with which the child would fork for ever. */
@@ -38,7 +38,7 @@ export function fork(modulePath: string | URL, second?: unknown, third?: unknown
     options.env = { ...(options.env ?? process.env), ELECTRON_RUN_AS_NODE: '1' };
   }
   const stdio = stdioWithChannel(options);
-  return spawnContained(options.execPath || process.execPath, [...execArgv, script, ...((words ?? []) as string[])], {
+  return spawn(options.execPath || process.execPath, [...execArgv, script, ...((words ?? []) as string[])], {
     ...options,
     stdio,
     shell: false,

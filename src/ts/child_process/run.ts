@@ -2,12 +2,14 @@
 import type { ExecFileOptions } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { getSystemErrorName } from 'node:util';
+import { describeLimitHit } from '../core/limits.js';
 import { coded, outOfRange } from '../core/node-errors.js';
 import { clearTimeout, setTimeout } from '../core/timers.js';
 import { ownFields } from '../spawn/arguments.js';
 import type { ContainedChild } from '../spawn/contained-process.js';
 import { checkKillSignal, checkSpawnCall, checkTimeout } from '../spawn/options.js';
 import { start } from '../spawn/spawn.js';
+import { LIMIT_HIT } from '../spawn/types.js';
 import { Gatherer, type Output } from './output.js';
 import type { Callback, Contained } from './types.js';
 
@@ -43,9 +45,9 @@ export function run(
   const maxBuffer = checkMaxBuffer(options.maxBuffer);
   const killSignal = checkKillSignal(options.killSignal);
   const flags = { windowsHide: !!options.windowsHide, windowsVerbatimArguments: !!options.windowsVerbatimArguments };
-  const call = checkSpawnCall(file, args, { ...options, ...flags, ...NOT_FOR_SPAWN });
+  const call = checkSpawnCall(file, args, { ...options, ...flags, ...NOT_FOR_SPAWN }, { isStandIn: true });
   const cmd = [file, ...((args ?? []) as unknown[])].join(' ');
-  const child = start({ ...call, cancelsTree: true }, options);
+  const child = start(call, options);
   const streams = [child.stdout, child.stderr] as Readable[];
   let failure: Error | undefined;
   let isOver = false;
@@ -76,9 +78,12 @@ export function run(
     clearTimeout(deadline);
     if (!callback) return;
     const [stdout = '', stderr = ''] = gatherers.map(({ output }) => output);
-    if (exitCode !== 0 && !failure) {
+    const limitHit = child[LIMIT_HIT];
+    if ((exitCode !== 0 || limitHit) && !failure) {
       const code = exitCode && exitCode < 0 ? getSystemErrorName(exitCode) : exitCode;
-      failure = Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), { code, killed: child.killed, signal });
+      const cause = limitHit ? `It ${describeLimitHit(limitHit)}.\n` : '';
+      const fields = { code, killed: child.killed, signal, ...(limitHit && { limitHit }) };
+      failure = Object.assign(new Error(`Command failed: ${cmd}\n${cause}${stderr}`), fields);
     }
     callback(failure ? Object.assign(failure, { cmd }) : null, stdout, stderr);
   };

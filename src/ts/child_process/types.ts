@@ -41,3 +41,25 @@ export type ExecFile = {
     (file: string, options: AsText<node.ExecFileOptions>): Promised<string>;
   };
 } & typeof node.execFile;
+
+type SyncText<Options> = Contained<Options> & { encoding: BufferEncoding };
+type SyncBytes<Options> = Contained<Options> & { encoding?: 'buffer' | null | undefined };
+
+export type SpawnSync = {
+  (file: string, options: SyncText<node.SpawnSyncOptions>): node.SpawnSyncReturns<string>;
+  (file: string, options?: SyncBytes<node.SpawnSyncOptions>): node.SpawnSyncReturns<Buffer>;
+  (file: string, args: Args, options: SyncText<node.SpawnSyncOptions>): node.SpawnSyncReturns<string>;
+  (file: string, args: Args, options?: SyncBytes<node.SpawnSyncOptions>): node.SpawnSyncReturns<Buffer>;
+} & typeof node.spawnSync;
+
+export type ExecSync = {
+  (command: string, options: SyncText<node.ExecSyncOptions>): string;
+  (command: string, options?: SyncBytes<node.ExecSyncOptions>): Buffer;
+} & typeof node.execSync;
+
+export type ExecFileSync = {
+  (file: string, options: SyncText<node.ExecFileSyncOptions>): string;
+  (file: string, options?: SyncBytes<node.ExecFileSyncOptions>): Buffer;
+  (file: string, args: Args, options: SyncText<node.ExecFileSyncOptions>): string;
+  (file: string, args: Args, options?: SyncBytes<node.ExecFileSyncOptions>): Buffer;
+} & typeof node.execFileSync;

@@ -27,11 +27,11 @@ export interface ContainmentOptions extends DaemonOptions {
    * writes files. On Windows, only for a container.
    */
   termGraceMs?: number | undefined;
-  /** `'keep'` lets background jobs outlive the root, until `close()` or the harness's end. Default `'close'`. */
+  /** `'keep'` lets background jobs outlive the root, until `close()` or the harness's end. Default `'close'`, and `'keep'` in `spawn-contained/child_process`. */
   onRootExit?: 'close' | 'keep' | undefined;
   /** `'namespace'` puts the tree in a PID namespace, on Linux. Default `'default'`. */
   isolation?: 'default' | 'namespace' | undefined;
-  /** Keeps `/dev/tty` and Ctrl+C, for ssh and sudo prompts. Default false. */
+  /** Keeps `/dev/tty` and Ctrl+C, for ssh and sudo prompts. Default false, and true in `spawn-contained/child_process`. */
   shareTerminal?: boolean | undefined;
   /** A name for the tree, shown by `Scope` and `spawn-contained ps`. At most 256 characters. */
   label?: string | undefined;
@@ -93,6 +93,13 @@ export function describeOptions(definitions: Record<string, Definition>): Option
 
 /** As `Containment` in src/native/core/containment.h. */
 export const OPTIONS: Option[] = describeOptions(DEFINITIONS);
+
+/** Those that it would do harm to misspell. */
+export const OPTION_NAMES: string[] = [
+  ...Object.keys(DEFINITIONS).filter((name) => name !== 'label'),
+  'limits',
+  'scope',
+];
 
 export const DAEMON_OPTIONS: Option[] = OPTIONS.filter(({ name }) => name === 'daemons' || name === 'spare');
 

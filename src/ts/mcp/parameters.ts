@@ -9,7 +9,7 @@ import { resolveTreeLimits, type TreeLimits } from '../core/limits.js';
 import { resolveSleep, SLEEP_OPTIONS, type SleepOptions, type SleepSettings } from '../core/sleep-options.js';
 import { Scope } from '../spawn/scope.js';
 import type { OwnershipOptions, SpawnContainedOptions } from '../spawn/types.js';
-import { EXPLAINS } from '../spawn/types.js';
+import { IS_SERVER } from '../spawn/types.js';
 import { serverEnvironment } from './environment.js';
 
 interface Parameters extends ContainmentOptions, OwnershipOptions, SleepOptions {
@@ -106,7 +106,7 @@ export function spawnOptions(server: StdioServerParameters): SpawnContainedOptio
   const { label, ...containment } = resolveContainment(server);
   return {
     ...containment,
-    [EXPLAINS]: true,
+    [IS_SERVER]: true,
     label: label || undefined,
     scope: server.scope,
     key: server.key,

@@ -8,7 +8,7 @@ import { resolveSleep, type SleepSettings } from '../core/sleep-options.js';
 import { native } from '../native.js';
 import type { Memory } from '../sleep/memory.js';
 import { spawnContained } from '../spawn/spawn.js';
-import { EXPLAINS } from '../spawn/types.js';
+import { IS_SERVER } from '../spawn/types.js';
 import { readWakingBytes, report, takeOrders } from './front.js';
 import { Relay } from './relay.js';
 
@@ -38,7 +38,7 @@ takeOrders(({ flags, command: [command = '', ...args], env, state }) => {
   const last: State | undefined = state ? JSON.parse(state) : undefined;
   const addon = pinAddon(dirname(process.argv[1] as string), last?.addon);
   const given = last?.given ?? parseRunFlags(flags.filter((flag) => flag !== TRACKER_FLAG));
-  const options = { ...given, [EXPLAINS]: true as const, [TRACKER_ONLY]: flags.includes(TRACKER_FLAG) };
+  const options = { ...given, [IS_SERVER]: true as const, [TRACKER_ONLY]: flags.includes(TRACKER_FLAG) };
   const { stdinGraceMs } = resolveContainment(options);
   // If this Node cannot load the addon, the wrapper can still try another, or do without.
   native();

@@ -7,7 +7,7 @@ import type { SpawnCall } from './options.js';
 /** Most trees are empty well within this time after their root's exit. */
 const LINGER_MS = 100;
 
-/** `end` says whether it signalled anything. Call the result once the tree is empty. */
+/** `end` says whether an abort is to be reported as an error. Call the result once the tree is empty. */
 export function watchCancellation(child: EventEmitter, call: SpawnCall, end: () => boolean): () => void {
   const { timeout, signal } = call;
   const cancel = (): boolean => {
@@ -36,9 +36,12 @@ export function watchCancellation(child: EventEmitter, call: SpawnCall, end: () 
       lingering = setTimeout(listen, LINGER_MS).unref();
     });
   }
-  return () => {
+  const stop = (): void => {
     clearTimeout(deadline);
     clearTimeout(lingering);
     listening?.[Symbol.dispose]();
   };
+  // The command is over once its output is. As in Node, neither then reaches the jobs that it has left.
+  if (call.isStandIn && (deadline || signal)) child.once('close', stop);
+  return stop;
 }

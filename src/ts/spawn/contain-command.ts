@@ -1,12 +1,13 @@
 import { keeperPath, relayFlags } from '../binaries.js';
 import { COMMAND_OPTIONS, type StdinOptions } from '../core/command-options.js';
 import type { ContainmentOptions } from '../core/containment.js';
-import { changedFlags, containmentFlags, resolveContainment, toFlags } from '../core/containment.js';
+import { changedFlags, containmentFlags, OPTION_NAMES, resolveContainment, toFlags } from '../core/containment.js';
 import { ContainedError } from '../core/errors.js';
+import { refuseMisspelt } from '../core/misspelt.js';
 import { systemError } from '../core/node-errors.js';
 import { resolveSleep, SLEEP_OPTIONS, type SleepOptions } from '../core/sleep-options.js';
 import { checkArguments, checkCommand, checkObject, ownFields } from './arguments.js';
-import { commandLine, type LineOptions } from './command-line.js';
+import { type CommandLine, commandLine, type LineOptions } from './command-line.js';
 import { faultOfFolder } from './missing.js';
 
 /** A command as MCP configs and agent frameworks describe one. Other fields, such as `env`, pass through. */
@@ -16,13 +17,23 @@ export interface Command {
 }
 
 /** Whoever spawns the result would apply these to the wrapper. A shell would then run half of a script outside it. */
-const USED_UP: LineOptions = { shell: false, argv0: undefined, windowsVerbatimArguments: false };
+export const USED_UP: LineOptions = { shell: false, argv0: undefined, windowsVerbatimArguments: false };
 
 /** Whoever spawns the result would report that the wrapper is missing. */
 function checkFolder(command: string, cwd: unknown): void {
   // A harness may yet fill in a placeholder.
   const fault = typeof cwd === 'string' && /^[^${%]+$/.test(cwd) ? faultOfFolder(cwd) : undefined;
   if (fault) throw Object.assign(systemError(fault.code, `spawn ${command}`, fault.advice), { path: command });
+}
+
+/** The wrapper's command line, for a command that has been checked. */
+export function wrapperLine(
+  { file, argv: [argv0, ...args], windowsVerbatimArguments }: CommandLine,
+  flags: string[],
+  onStdinEnd: StdinOptions['onStdinEnd'],
+): { command: string; args: string[] } {
+  const own = { onStdinEnd, argv0: argv0 === file ? undefined : argv0, windowsVerbatimArguments };
+  return { command: keeperPath(), args: ['run', ...flags, ...changedFlags(COMMAND_OPTIONS, own), '--', file, ...args] };
 }
 
 /**
@@ -42,19 +53,14 @@ export function containCommand<T extends Command>(
       `containCommand() starts nothing, so it has no use for ${name}. Use spawnContained() or the MCP transport.`,
     );
   }
-  const { onStdinEnd } = containment;
-  const { windowsVerbatimArguments } = line;
-  const flags = [
-    ...containmentFlags(resolveContainment(containment)),
-    ...changedFlags(COMMAND_OPTIONS, { onStdinEnd, argv0: fields.argv0 ?? undefined, windowsVerbatimArguments }),
-  ];
+  refuseMisspelt(containment, [...OPTION_NAMES, 'onStdinEnd', ...SLEEP_OPTIONS.map(({ name }) => name)]);
+  const flags = containmentFlags(resolveContainment(containment));
   const sleep = resolveSleep(containment);
   if (sleep) flags.push(...toFlags(SLEEP_OPTIONS, sleep), ...relayFlags());
   checkFolder(command.command, fields.cwd);
   return {
     ...command,
     ...Object.fromEntries(Object.entries(USED_UP).filter(([name]) => Reflect.get(fields, name))),
-    command: keeperPath(),
-    args: ['run', ...flags, '--', line.file, ...line.argv.slice(1)],
+    ...wrapperLine(line, flags, containment.onStdinEnd),
   };
 }

@@ -15,13 +15,15 @@ import { nextTick } from '../core/timers.js';
 import type { NativeError } from '../native.js';
 import { watchCancellation } from './cancellation.js';
 import { startWithChannel } from './channel.js';
-import { explainFailedStart } from './missing.js';
-import type { SpawnCall } from './options.js';
+import { explainArchive, explainFailedStart } from './missing.js';
+import { checkGraces, type SpawnCall } from './options.js';
 import { endedStreams, flush, lend } from './stdio.js';
-import { LIMIT_HIT, WRAPPER_KILLED } from './types.js';
+import { type CloseOptions, LIMIT_HIT, WRAPPER_KILLED } from './types.js';
 
 /** child_process reports these as an 'error' event, and throws the rest. */
 const REPORTED_LATER = ['EACCES', 'EAGAIN', 'EMFILE', 'ENFILE', 'ENOENT'];
+
+const ignore = (): void => {};
 
 const CREATIONS = channel('child_process');
 
@@ -67,10 +69,13 @@ export class ContainedChild extends EventEmitter {
 
   /** Undefined once the tree is closed, or if it never started. */
   #tree: Tree | undefined;
-  readonly #keepAfterRoot: boolean;
+  /** Whether stdin stays open for jobs that outlive the root. Node closes it. */
+  readonly #keepsStdin: boolean;
   #settle!: (report: CloseReport) => void;
   #limitHit: LimitHit | null = null;
   #rootRunning = true;
+  /** The root has exited, and its jobs live on. */
+  #isKeeping = false;
   #referenced = true;
   /** Callers who await close() or processes(), for whom even an unref'd tree holds the event loop. */
   #waiters = 0;
@@ -86,7 +91,7 @@ export class ContainedChild extends EventEmitter {
     this.spawnfile = file;
     this.spawnargs = call.spawnargs;
     this.label = containment.label || undefined;
-    this.#keepAfterRoot = containment.onRootExit === 'keep';
+    this.#keepsStdin = containment.onRootExit === 'keep' && !call.isStandIn;
     this.closed = new Promise((resolve) => {
       this.#settle = resolve;
     });
@@ -111,9 +116,9 @@ export class ContainedChild extends EventEmitter {
     }
     if (this.#tree) {
       call.lent.forEach(lend);
-      const { killSignal, cancelsTree } = call;
-      const cancel = (): boolean => (cancelsTree ? this.cancelTree(killSignal) : this.#cancelRoot(killSignal));
-      this.#stopWatching = watchCancellation(this, call, cancel);
+      // Node emits no error for an abort after the root's exit, so nobody may be listening by then.
+      const isNews = (): boolean => this.#rootRunning || (call.isStandIn && this.listenerCount('error') > 0);
+      this.#stopWatching = watchCancellation(this, call, () => this.cancelTree(call.killSignal) && isNews());
     }
   }
 
@@ -144,22 +149,25 @@ export class ContainedChild extends EventEmitter {
     return this.#tree !== undefined;
   }
 
-  /** Leaves stdin open, whose end could reach the root before the signal does. */
+  /** Leaves stdin open until the signal has been sent, since its end could reach the root first. */
   cancelTree(signal: number): boolean {
-    const wasSent = this.killTree(signal);
-    this.#tree?.close();
-    return wasSent;
+    if (!this.#tree) return false;
+    this.#tree.cancel(signal);
+    this.killed = true;
+    return true;
   }
 
-  close(): Promise<CloseReport> {
-    if (this.#tree && !this.#closing) {
+  close(options?: CloseOptions): Promise<CloseReport> {
+    const graces = checkGraces(options);
+    if (!this.#tree) return this.closed;
+    if (!this.#closing) {
       this.#closing = true;
       this.#addWaiters(1);
-      this.#tree.close();
-      // Writes that are still queued may now meet a closed pipe, which is no news to a caller who asked for the end.
-      this.stdin?.on('error', () => {});
-      if (this.stdin?.writable) this.stdin.end();
+      // Nothing would tell the root that its grace has begun.
+      if (!this.stdin && this.#rootRunning) graces.stdinGraceMs ??= 0;
     }
+    this.#tree.close(graces);
+    this.#endStdin();
     return this.closed;
   }
 
@@ -190,7 +198,7 @@ export class ContainedChild extends EventEmitter {
     await this.close();
   }
 
-  #launch({ request, explains }: SpawnCall, ipc: Channel | undefined): Tree | undefined {
+  #launch({ request }: SpawnCall, ipc: Channel | undefined): Tree | undefined {
     try {
       return launch(
         { ...request, channel: ipc },
@@ -200,13 +208,19 @@ export class ContainedChild extends EventEmitter {
           },
           rootExited: (exitCode, signal) =>
             this.#onRootEnd(exitCode, signal, () => this.emit('exit', exitCode, signal)),
+          kept: () => {
+            this.#isKeeping = true;
+            this.#updateReference();
+          },
+          cancelled: () => this.#endStdin(),
           closed: (outcome) => this.#onClosed(outcome),
         },
       );
     } catch (error) {
       const { call, code } = error as Partial<NativeError>;
       if (call === undefined || code === undefined) throw error;
-      const advice = explains ? explainFailedStart(code, request) : undefined;
+      const advice =
+        explainArchive(code, request.file) ?? (request.isServer ? explainFailedStart(code, request) : undefined);
       if (!REPORTED_LATER.includes(code)) throw systemError(code, 'spawn', advice);
       const failure = Object.assign(systemError(code, `spawn ${request.file}`, advice), {
         path: request.file,
@@ -221,13 +235,11 @@ export class ContainedChild extends EventEmitter {
     }
   }
 
-  /** Signals the root, as in Node, and closes the tree in case the root ignores that. */
-  #cancelRoot(signal: number): boolean {
-    try {
-      return this.kill(signal);
-    } finally {
-      void this.close();
-    }
+  #endStdin(): void {
+    if (!this.stdin || this.stdin.listeners('error').includes(ignore)) return;
+    // Writes that are still queued may now meet a closed pipe, which is no news to a caller who asked for the end.
+    this.stdin.on('error', ignore);
+    if (this.stdin.writable) this.stdin.end();
   }
 
   #outputs(): Duplex[] {
@@ -241,16 +253,14 @@ export class ContainedChild extends EventEmitter {
 
   #updateReference(): void {
     // Like the children of a plain ChildProcess, kept background jobs do not hold the harness.
-    const onlyKeeping = this.#keepAfterRoot && !this.#rootRunning;
-    this.#tree?.setReferenced(this.#waiters > 0 || (this.#referenced && !onlyKeeping));
+    this.#tree?.setReferenced(this.#waiters > 0 || (this.#referenced && !this.#isKeeping));
   }
 
   #onRootEnd(exitCode: number | null, signal: NodeJS.Signals | null, announce: () => void): void {
     this.#rootRunning = false;
     this.exitCode = exitCode;
     this.signalCode = signal;
-    if (!this.#keepAfterRoot || this.#closing) this.stdin?.destroy();
-    this.#updateReference();
+    if (!this.#keepsStdin || this.#closing) this.stdin?.destroy();
     announce();
     nextTick(() => this.#outputs().forEach(flush));
     this.#countEnd();

@@ -6,6 +6,21 @@ import { show } from '../core/errors.js';
 
 const TILDE = 'Only a shell expands ~. Write the path in full.';
 
+/** Electron shows the files in an archive to Node, but the OS cannot run them. */
+const ARCHIVE = /^(.*\.asar)(?=[\\/])/;
+
+/** In Electron, the copy of a file in an asar archive that the packager has left beside it. */
+export function unpacked(file: string): string {
+  if (!process.versions.electron) return file;
+  const copy = file.replace(ARCHIVE, '$1.unpacked');
+  return copy !== file && existsSync(copy) ? copy : file;
+}
+
+export function explainArchive(code: string, file: string): string | undefined {
+  if ((code !== 'ENOTDIR' && code !== 'ENOENT') || !ARCHIVE.test(file)) return undefined;
+  return 'A program cannot run from inside an asar archive. Have the packager unpack it (asarUnpack, or asar.unpack).';
+}
+
 /** Nothing if a command can work in it, as far as we can see. */
 export function faultOfFolder(cwd: string | undefined): { code: string; advice: string } | undefined {
   if (cwd === undefined) return undefined;

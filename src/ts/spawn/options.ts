@@ -1,15 +1,18 @@
 // Turns the arguments of spawnContained() into a checked call, rejecting what child_process.spawn rejects.
 import type { SerializationType } from 'node:child_process';
-import type { LaunchRequest } from '../backend/tree.js';
-import { resolveContainment } from '../core/containment.js';
+import type { Graces, LaunchRequest } from '../backend/tree.js';
+import { checkDuration } from '../core/checks.js';
+import { OPTION_NAMES, resolveContainment } from '../core/containment.js';
+import { refuseMisspelt } from '../core/misspelt.js';
 import { outOfRange, wrongType, wrongValue } from '../core/node-errors.js';
 import { signalNumber } from '../core/signals.js';
-import { checkArguments, checkCommand, checkFlag, checkObject, checkPath, ownFields } from './arguments.js';
+import { checkArguments, checkCommand, checkFlag, checkObject, checkPath, isOptions, ownFields } from './arguments.js';
 import { checkRuntimeHasChannels } from './channel.js';
 import { commandLine } from './command-line.js';
 import { environmentPairs } from './environment.js';
+import { unpacked } from './missing.js';
 import { checkStdio, type Stdio } from './stdio.js';
-import { EXPLAINS, type SpawnContainedOptions } from './types.js';
+import { type CloseOptions, IS_SERVER, type SpawnContainedOptions } from './types.js';
 
 export interface SpawnCall {
   request: LaunchRequest;
@@ -21,9 +24,8 @@ export interface SpawnCall {
   timeout: number;
   signal: AbortSignal | undefined;
   killSignal: number;
-  /** Whether `killSignal` goes to every member, rather than to the root. */
-  cancelsTree: boolean;
-  explains: boolean;
+  /** It came through `spawn-contained/child_process`, whose children keep closer to Node's. */
+  isStandIn: boolean;
 }
 
 function checkId(name: 'uid' | 'gid', value: unknown): number | undefined {
@@ -59,11 +61,32 @@ export function checkKillSignal(signal: unknown): number {
   throw wrongType('options.killSignal', 'a string or a number', signal);
 }
 
-export function checkSpawnCall(command: unknown, args: unknown, given: SpawnContainedOptions): SpawnCall {
-  const file = checkCommand('command', command);
+/** `close` may be an event's listener, so what is no object is ignored. */
+export function checkGraces(given: unknown): Graces {
+  const options: CloseOptions = isOptions(given) ? given : {};
+  refuseMisspelt(options, ['stdinGraceMs', 'termGraceMs']);
+  return {
+    stdinGraceMs: checkDuration('stdinGraceMs', options.stdinGraceMs, undefined),
+    termGraceMs: checkDuration('termGraceMs', options.termGraceMs, undefined),
+  };
+}
+
+export function checkSpawnCall(
+  command: unknown,
+  args: unknown,
+  given: SpawnContainedOptions,
+  { isStandIn = false } = {},
+): SpawnCall {
+  const file = unpacked(checkCommand('command', command));
   const words = checkArguments(args);
   const options = ownFields(checkObject('options', given));
+  refuseMisspelt(options, OPTION_NAMES);
   const containment = resolveContainment(given);
+  if (isStandIn) {
+    containment.onRootExit = given.onRootExit ?? 'keep';
+    // On Windows, Node gives a hidden child a console of its own.
+    containment.shareTerminal = given.shareTerminal ?? !(process.platform === 'win32' && options.windowsHide);
+  }
   // Without shareTerminal a root leads a session and a group anyway.
   if (checkFlag('detached', options.detached)) containment.shareTerminal = false;
   const { slots, lent } = checkStdio(options.stdio);
@@ -87,13 +110,13 @@ export function checkSpawnCall(command: unknown, args: unknown, given: SpawnCont
       gid: checkId('gid', options.gid),
       windowsHide: checkFlag('windowsHide', options.windowsHide),
       containment,
+      isServer: IS_SERVER in options,
     },
     lent,
     serialization: channelFd === -1 ? undefined : serialization,
     timeout: checkTimeout(options.timeout),
     signal: checkAbortSignal(options.signal),
     killSignal: checkKillSignal(options.killSignal),
-    cancelsTree: false,
-    explains: EXPLAINS in options,
+    isStandIn,
   };
 }

@@ -87,7 +87,8 @@ export class Scope {
 /** Holds the trees that have a key but no scope. */
 const defaultScope = new Scope();
 
-function checkOwner({ scope, key }: OwnershipOptions): Scope | undefined {
+/** The scope that a tree with these options goes in, if any. Throws unless it is open. */
+export function checkOwner({ scope, key }: OwnershipOptions): Scope | undefined {
   if (key !== undefined && typeof key !== 'string') throw invalidOption('key', 'a string', key);
   if (scope !== undefined) return checkOpen('scope', scope);
   return key === undefined ? undefined : defaultScope;

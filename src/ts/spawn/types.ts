@@ -15,16 +15,19 @@ export interface OwnershipOptions {
 }
 
 /** @internal */
-export const EXPLAINS = Symbol('explains');
+export const IS_SERVER = Symbol('isServer');
 /** @internal */
 export const LIMIT_HIT = Symbol('limitHit');
 /** @internal */
 export const WRAPPER_KILLED = Symbol('wrapperKilled');
 
 export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions, OwnershipOptions {
-  /** @internal A failed start says why, where Node's message has only a code. */
-  [EXPLAINS]?: true;
+  /** @internal A failed start says why, where Node's message has only a code. And what the root leaves is ended, even if it is working. */
+  [IS_SERVER]?: true;
 }
+
+/** Graces for one `close()`, in place of those that the tree was started with. Each is a deadline. */
+export type CloseOptions = Pick<ContainmentOptions, 'stdinGraceMs' | 'termGraceMs'>;
 
 /** The root of a contained tree. It can be used wherever a `ChildProcess` can. */
 export interface ContainedProcess extends ChildProcess {
@@ -40,7 +43,7 @@ export interface ContainedProcess extends ChildProcess {
   /** Resolves once the tree is empty, whatever ended it. It never rejects. */
   readonly closed: Promise<CloseReport>;
   /** Ends stdin, then sends SIGTERM, then SIGKILL, until the tree is empty. All callers share one wait. */
-  close(): Promise<CloseReport>;
+  close(options?: CloseOptions): Promise<CloseReport>;
   /** Signals every member, where `kill()` signals the root alone. False if the tree is already empty. */
   killTree(signal?: NodeJS.Signals | number): boolean;
   /** The tree's live members. */

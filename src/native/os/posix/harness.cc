@@ -41,8 +41,9 @@ struct Harness {
   bool has_died = false;  // before we could look
 };
 
-Harness find_harness(bool heeds_stdin) {
+Harness find_harness(bool heeds_stdin, int known_pid) {
   const ProcessId self = own_process();
+  if (known_pid != 0) return {read_elder(known_pid, self), getppid() != known_pid};
   const int peer = os::socket_peer(STDIN_FILENO);
   if (peer != self.pid) {
     if (auto process = read_elder(peer, self)) return {process};
@@ -67,12 +68,12 @@ Harness find_harness(bool heeds_stdin) {
 
 }  // namespace
 
-std::optional<ProcessId> watch_harness(Events& events, bool heeds_stdin) {
+std::optional<ProcessId> watch_harness(Events& events, bool heeds_stdin, int known_pid) {
   struct stat input{};
   if (heeds_stdin && fstat(STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode))) {
     events.watch_hang_up(STDIN_FILENO);
   }
-  const auto [harness, has_died] = find_harness(heeds_stdin);
+  const auto [harness, has_died] = find_harness(heeds_stdin, known_pid);
   if (has_died) events.raise_exit();
   if (!harness) return std::nullopt;
   events.watch_exit(harness->id, true);

@@ -66,7 +66,7 @@ std::optional<Work> WorkProbe::look(const std::vector<Process>& members) {
   if (!since) return std::nullopt;
 
   Work work;
-  uint64_t cpu_ns = 0;
+  const uint64_t busy_cpu_ns = kBusyCpuNsPerMs * static_cast<uint64_t>(now_ms() - *since);
   for (const Process& member : members) {
     const Sample& before = earlier[member.id];  // all zero for a new member
     const Sample& now = samples_[member.id];
@@ -74,15 +74,15 @@ std::optional<Work> WorkProbe::look(const std::vector<Process>& members) {
     if (now.effort.cpu_ns < before.effort.cpu_ns) continue;
     const bool has_run = now.effort.cpu_ns > before.effort.cpu_ns;
     const bool wrote = has_written(before.effort, now.effort);
-    cpu_ns += now.effort.cpu_ns - before.effort.cpu_ns;
-    work.is_busy = work.is_busy || wrote || member.running;
     work.writes_files = work.writes_files || (wrote && uses_files(member.id.pid, now.effort));
     // A writer refills the queue at once, so its length alone may never be seen to change. One that is blocked in a
     // write runs only when the reader has made room.
     const bool has_moved = now.queued != before.queued || wrote || (now.hides_writes && has_run);
-    work.is_read = work.is_read || (before.queued > 0 && now.queued > 0 && has_moved);
+    const bool is_read = before.queued > 0 && now.queued > 0 && has_moved;
+    work.is_read = work.is_read || is_read;
+    const bool computes = member.running || now.effort.cpu_ns - before.effort.cpu_ns > busy_cpu_ns;
+    if (computes || wrote || is_read) work.busy.insert(member.id.pid);
   }
-  work.is_busy = work.is_busy || work.is_read || cpu_ns > kBusyCpuNsPerMs * static_cast<uint64_t>(now_ms() - *since);
   return work;
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "core/process.h"
@@ -11,7 +12,7 @@
 namespace contained {
 
 struct Work {
-  bool is_busy = false;       // they use the CPU, or write anything at all
+  std::set<int> busy;         // the pids of those that use the CPU, or write anything at all
   bool writes_files = false;  // as in a checkpoint
   bool is_read = false;       // their output waits for a reader, who is taking it
 };

@@ -31,12 +31,12 @@ std::optional<bool> is_launcher(int pid) {
 
 // The nearest ancestor that is no launcher. Where the chain is broken or unreadable we watch nobody, because a launcher
 // may exit without anything being wrong.
-Handle open_harness() {
+Handle open_harness(int known_pid) {
   std::optional<Process> process = read_process(own_process().pid);
   for (int depth = 0; process && depth < kMostLaunchers; ++depth) {
     process = read_parent(*process);
     if (!process) break;
-    const std::optional<bool> launcher = is_launcher(process->id.pid);
+    const std::optional<bool> launcher = process->id.pid == known_pid ? false : is_launcher(process->id.pid);
     if (!launcher) break;
     if (!*launcher) return open_process(process->id);
   }
@@ -45,13 +45,21 @@ Handle open_harness() {
 
 }  // namespace
 
-HarnessWatch::HarnessWatch(bool heeds_stdin) : harness_(open_harness()) {
+HarnessWatch::HarnessWatch(bool heeds_stdin, int known_pid) : harness_(open_harness(known_pid)) {
   if (!heeds_stdin || !is_pipe(STD_INPUT_HANDLE)) return;
   stdin_ = copy_of(GetStdHandle(STD_INPUT_HANDLE));
   // A probe that is stuck behind the server's read returns with it, which a hang-up brings about.
   hang_up_ = start_thread([pipe = stdin_] {
     while (probe_pipe(pipe.get()) != PipeStatus::kHungUp) Sleep(kProbeIntervalMs);
   });
+}
+
+bool HarnessWatch::give_to_harness(HANDLE handle) const {
+  // Our own handle keeps its pid from passing on.
+  const Handle harness(harness_ ? OpenProcess(PROCESS_DUP_HANDLE, FALSE, GetProcessId(harness_.get())) : nullptr);
+  HANDLE theirs = nullptr;
+  return harness &&
+         DuplicateHandle(GetCurrentProcess(), handle, harness.get(), &theirs, 0, FALSE, DUPLICATE_SAME_ACCESS);
 }
 
 std::vector<HANDLE> HarnessWatch::handles() const {

@@ -68,6 +68,16 @@ std::vector<Member> Job::members() const {
   return members;
 }
 
+Job::Effort Job::effort() const {
+  constexpr uint64_t kTicksPerMs = 10'000;
+  JOBOBJECT_BASIC_AND_IO_ACCOUNTING_INFORMATION totals{};
+  if (!QueryInformationJobObject(get(), JobObjectBasicAndIoAccountingInformation, &totals, sizeof totals, nullptr)) {
+    return {};
+  }
+  const auto ticks = totals.BasicInfo.TotalUserTime.QuadPart + totals.BasicInfo.TotalKernelTime.QuadPart;
+  return {static_cast<uint64_t>(ticks) / kTicksPerMs, totals.IoInfo.WriteTransferCount};
+}
+
 // A failure shows as survivors.
 void Job::terminate() const { TerminateJobObject(get(), kExitTerminated); }
 

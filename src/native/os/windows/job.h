@@ -18,7 +18,8 @@ inline std::vector<ProcessId> ids_of(const std::vector<Member>& members) {
   return ids;
 }
 
-// A Job Object whose processes the kernel ends when its only handle, this one, is closed.
+// A Job Object whose processes the kernel ends when its last handle is closed. This is the only one, unless the
+// wrapper gives the harness a copy.
 class Job {
  public:
   explicit Job(bool allow_breakaway);
@@ -28,6 +29,13 @@ class Job {
   // The processes that have not exited, without the console hosts that Windows adds. Empty only if, at some instant
   // during the call, there was none.
   std::vector<Member> members() const;
+
+  // What all of its processes have done so far.
+  struct Effort {
+    uint64_t cpu_ms = 0;
+    uint64_t bytes_written = 0;
+  };
+  Effort effort() const;
 
   void terminate() const;
 

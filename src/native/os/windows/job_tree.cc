@@ -1,5 +1,7 @@
 #include "os/windows/job_tree.h"
 
+#include <utility>
+
 #include "core/attempt.h"
 #include "os/windows/process_handle.h"
 
@@ -17,6 +19,7 @@ HANDLE unsignalled_event() {
 
 JobTree::JobTree(const SpawnRequest& request, const Containment& containment, std::function<bool()> is_output_waiting)
     : keep_after_root_(containment.keep_after_root),
+      is_server_(containment.is_server),
       spare_daemons_(containment.spares_daemons()),
       is_output_waiting_(std::move(is_output_waiting)),
       never_(unsignalled_event()),
@@ -119,6 +122,15 @@ bool JobTree::notice_root_exit() {
   return true;
 }
 
+// Since the last look, which was kPollMs ago.
+bool JobTree::has_worked() {
+  // Windows counts CPU time in ticks of 16 ms, of which an idle process gets one now and then.
+  constexpr uint64_t kBusyCpuMs = 20;
+  if (is_server_ || root_exit_code_ != 0U) return false;
+  const Job::Effort before = std::exchange(effort_, job_.effort());
+  return effort_.bytes_written > before.bytes_written || effort_.cpu_ms > before.cpu_ms + kBusyCpuMs;
+}
+
 std::optional<Wait> JobTree::try_step() {
   using Rung = Ladder::Rung;
   const bool root_has_just_exited = notice_root_exit();
@@ -130,7 +142,7 @@ std::optional<Wait> JobTree::try_step() {
 
   const bool draining = !asked_ && ladder_.rung() == Rung::kStdin;
   if (draining && now_ms() >= next_look_) {
-    if (is_output_waiting_()) note_output();
+    if (has_worked() || is_output_waiting_()) note_output();
     next_look_ = now_ms() + kPollMs;
   }
   ladder_.climb(now_ms(), false);

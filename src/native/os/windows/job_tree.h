@@ -1,7 +1,8 @@
 // A tree and the way that it ends, for the addon and the wrapper alike. It never blocks: its owner waits as told.
 //
 // Windows cannot ask a process to finish, and nothing tells a filter from a helper. So all that the root leaves gets
-// the stdin grace. Unless the end was asked for, that begins again whenever output arrives or waits for its reader.
+// the stdin grace. Unless the end was asked for, that begins again whenever output arrives or waits for its reader,
+// and after a command has succeeded, whenever the job is working.
 #pragma once
 
 #include <functional>
@@ -47,7 +48,16 @@ class JobTree {
     ladder_.start(now_ms(), !is_signalled(root()));
   }
 
-  // The same, from the last rung.
+  // The second is only for a container.
+  void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
+    ladder_.change_graces(stdin_ms, std::nullopt);
+    container_grace_ms_ = term_ms.value_or(container_grace_ms_);
+  }
+
+  // Whether the root has exited, and its jobs are to live on.
+  bool is_keeping() const { return root_exit_code_ && ladder_.rung() == Ladder::Rung::kOpen && !are_processes_over_; }
+
+  // As close(), from the last rung.
   void kill() {
     asked_ = true;
     container_grace_ms_ = 0;
@@ -72,10 +82,12 @@ class JobTree {
   std::optional<Wait> try_step();
   void notice_limits();
   bool notice_root_exit();
+  bool has_worked();
   void refresh_members(bool must_search);
   Wait wait_for_member(int timeout_ms) const;
 
   const bool keep_after_root_;
+  const bool is_server_;
   const bool spare_daemons_;
   const std::function<bool()> is_output_waiting_;
   HANDLE never_;
@@ -92,6 +104,7 @@ class JobTree {
   bool asked_ = false;
   bool blind_ = false;  // the last step failed, so `members_` may be out of date
   int64_t next_look_ = 0;
+  Job::Effort effort_;
   Ladder ladder_;
   Descendants known_;
   std::vector<ProcessId> members_;  // with those that we may not open
