@@ -143,6 +143,7 @@
             "src/native/keeper/janitor.cc",
             "src/native/keeper/keeper.cc",
             "src/native/keeper/limiter.cc",
+            "src/native/keeper/report.cc",
             "src/native/keeper/root.cc",
             "src/native/keeper/tracked_hold.cc",
             "src/native/keeper/watcher.cc",

@@ -29,6 +29,7 @@ const OTHER_SOURCES = [
     'keeper/janitor',
     'keeper/limiter',
     'keeper/keeper',
+    'keeper/report',
     'keeper/tracked_hold',
     'keeper/watcher',
     'guard/posix',

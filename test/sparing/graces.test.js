@@ -149,10 +149,10 @@ describe.skipIf(windows)('a reply of 2 MB, which the client reads at 500 KB/s af
   });
 });
 
-describe.skipIf(windows).for([
+describe.skipIf(windows).each([
   ['the wrapper', {}],
   ['the wrapper with a relay', { idleTimeoutMs: 600_000 }],
-])('when %s is killed', ([, options]) => {
+])('when %s is killed', (_, options) => {
   const rootBelow = (pid) => (childrenOf(pid)[0] ? rootBelow(childrenOf(pid)[0].pid) : pid);
 
   test('an idle server gets no stdin grace', async () => {

@@ -55,6 +55,9 @@ test('a later run changes the options that it is given, and keeps the others', a
   const limited = ['--max-memory=2G', '--max-tasks=500', '--daemons=spare'];
   expect(await flagsAfter('--max-tasks', '500', '--max-memory', '2G', '--daemons=spare')).toEqual(limited);
   expect(await flagsAfter('--max-memory', '0', '--daemons=spare')).toEqual(limited.slice(1));
+  const spares = ['--spare=a', '--spare=b'];
+  expect(await flagsAfter('--max-tasks=0', '--daemons=auto', '--spare', 'a', '--spare', 'b')).toEqual(spares);
+  expect(await flagsAfter('--term-grace-ms=2000')).toEqual(['--term-grace-ms=2000', ...spares]);
 });
 
 test.skipIf(windows)(

@@ -11,6 +11,7 @@
 #include "keeper/bounds.h"
 #include "keeper/closing.h"
 #include "keeper/hold.h"
+#include "keeper/report.h"
 #include "keeper/root.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
@@ -25,11 +26,6 @@ namespace {
 
 constexpr int kRetryMs = 20;
 constexpr int kFirstVersionToResetSignals = 7;
-
-Message with_processes(Message message, const std::vector<ProcessId>& processes) {
-  for (const ProcessId& process : processes) append_process(message, process);
-  return message;
-}
 
 class Keeper {
  public:
@@ -48,8 +44,8 @@ class Keeper {
     hold_->adopt(sparing_rules_for(containment_, request.marker, STDIN_FILENO, root_, owner_session));
     closing_.note_stdio();
     if (bounds_.has_container()) closing_.defer_to_engine(root_.pid);
-    // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
     owner_ = request.owner;
+    // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
     events_.watch_exit(owner_, false);
   }
 
@@ -219,26 +215,12 @@ class Keeper {
     number == SIGKILL ? closing_.skip_graces() : hold_->signal(number, find_go_betweens);
   }
 
-  void name_processes() {
-    Message ended{"ended"};
-    for (const auto& [pid, command] : hold_->ended().described()) {
-      ended.insert(ended.end(), {std::to_string(pid), command});
-    }
-    Message spared{"spared"};
-    for (const Spared& one : hold_->sparing().spared()) {
-      append_process(spared, one.process.id);
-      spared.emplace_back(name_of(one.reason));
-    }
-    if (ended.size() > 1) lifeline_.send(ended);
-    if (spared.size() > 1) lifeline_.send(spared);
-  }
-
   void report_closed(const std::vector<Process>& survivors) {
     end_container({0, SIGKILL});  // if its client is among the survivors
-    attempt([&] { name_processes(); });
-    lifeline_.send(with_processes(
-        {"closed", closing_.ended_by(), std::to_string(hold_->ended().count()), std::to_string(closing_.duration_ms())},
-        ids_of(survivors)));
+    attempt([&] {
+      for (const Message& message : name_processes(*hold_)) lifeline_.send(message);
+    });
+    lifeline_.send(closed_message(closing_, *hold_, survivors));
     reported_ = true;
   }
 

@@ -66,6 +66,11 @@ void append_process(Message& message, ProcessId id) {
   message.push_back(std::to_string(id.start));
 }
 
+Message with_processes(Message message, const std::vector<ProcessId>& processes) {
+  for (const ProcessId& process : processes) append_process(message, process);
+  return message;
+}
+
 void append_terms(Message& message, const Terms& terms) {
   message.insert(message.end(), {terms.enforcement, std::to_string(terms.domain), terms.has_container ? "1" : "0"});
 }

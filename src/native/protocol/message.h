@@ -58,6 +58,7 @@ int int_field(const Message& message, size_t index);
 ProcessId process_field(const Message& message, size_t index);  // reads two fields
 
 void append_process(Message& message, ProcessId id);
+Message with_processes(Message message, const std::vector<ProcessId>& processes);
 
 struct ExitStatus {
   int code = 0;

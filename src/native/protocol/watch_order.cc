@@ -8,9 +8,7 @@
 namespace contained {
 
 std::vector<std::string> to_words(const WatchOrder& order) {
-  std::vector<std::string> words;
-  append_process(words, order.owner);
-  for (const ProcessId daemon : order.daemons) append_process(words, daemon);
+  std::vector<std::string> words = with_processes(with_processes({}, {order.owner}), order.daemons);
   words.emplace_back("--");
   for (const std::string& flag : order.policy.flags()) words.push_back(flag);
   if (order.term_grace_ms) words.push_back("--term-grace-ms=" + std::to_string(*order.term_grace_ms));

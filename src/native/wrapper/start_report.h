@@ -23,9 +23,7 @@ inline std::string to_start_report(const Message& message) {
 }
 
 inline std::string to_start_report(int root, ProcessId keeper) {
-  Message message{"started", std::to_string(root)};
-  append_process(message, keeper);
-  return to_start_report(message);
+  return to_start_report(with_processes({"started", std::to_string(root)}, {keeper}));
 }
 
 inline std::string to_start_report(const SystemError& failure) {

@@ -46,7 +46,8 @@ File serve(Proc& server, Type type, const std::string& address) {
 Proc& start_job(const Proc& parent, const std::vector<std::string>& argv, bool is_detached) {
   Proc& job = start(parent, argv.front());
   job.argv = argv;
-  job.files = {{STDIN_FILENO, {Type::kNull}}};
+  job.files.clear();
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) job.files[fd] = {Type::kNull};
   if (is_detached) xnu.setsid(job);
   return job;
 }
@@ -69,7 +70,9 @@ Cast populate(Proc& root, Proc& harness, Proc& outsider) {
   outsider.files[kUnixClientFd] = serve(add("unixDaemon", start_job(root, {"/opt/d"}, true)), Type::kSocket, "/tmp/d");
   outsider.files[kTcpClientFd] = serve(add("tcpDaemon", start_job(root, {"/opt/d"}, true)), Type::kTcp, "8080");
 
-  Proc& server = add("server", start(root, "/opt/node"));
+  Proc& server = add("server", start_job(root, {"/opt/node"}, false));
+  server.files[STDIN_FILENO] = kStdin;
+  open_window(server);
   give(outsider, serve(server, Type::kTcp, "9009"));
   add("stray", start_job(root, {"/opt/helper"}, true));
   Proc& automated = add("automated", start_job(root, {"/opt/chromium", "--remote-debugging-pipe"}, true));
