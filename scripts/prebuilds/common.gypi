@@ -22,6 +22,8 @@
       }],
       # zig leaves no room after the load commands, and codesign then writes a new one over the code.
       ["zig==1 and OS=='mac'", {"ldflags": ["-Wl,-headerpad,0x1000"]}],
+      # Its -s keeps the local symbols of a Mach-O file, which are half of its size.
+      ["zig==1 and OS=='mac'", {"ldflags": ["-Wl,-x"]}],
       # gyp reads xcode_settings only on a Mac, so a cross build needs this here.
       ["zig==1 and _type=='loadable_module' and OS=='mac'", {
         "cflags": ["-fPIC"],

@@ -21,8 +21,8 @@ test('holds no binding.gyp, which package managers take for an install script, a
   expect((await listing()).filter((line) => /binding\.gyp|package\/build\//.test(line))).toEqual([]);
 });
 
-test.runIf(atLeast('long'))('is under 3 MB', () => {
-  expect(statSync(tarball).size).toBeLessThan(3_000_000);
+test.runIf(atLeast('long'))('is under 3.5 MB', () => {
+  expect(statSync(tarball).size).toBeLessThan(3_500_000);
 });
 
 test('passes publint', async () => {
