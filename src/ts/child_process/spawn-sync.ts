@@ -1,5 +1,10 @@
 // Node's own spawnSync() runs the wrapper, and its result is then made to speak of the command.
-import * as node from 'node:child_process';
+import {
+  type SpawnSyncOptions,
+  type SpawnSyncReturns,
+  type StdioOptions,
+  spawnSync as spawnSyncInNode,
+} from 'node:child_process';
 import { explain } from '../backend/failures.js';
 import { toProcessIds } from '../backend/keeper-messages.js';
 import { containmentFlags } from '../core/containment.js';
@@ -14,8 +19,8 @@ import { expandStdio } from '../spawn/stdio.js';
 import { admitSync } from './sync-scope.js';
 import type { Contained, SpawnSync } from './types.js';
 
-export type SyncOptions = Contained<node.SpawnSyncOptions>;
-export type SyncResult = node.SpawnSyncReturns<string | Buffer>;
+export type SyncOptions = Contained<SpawnSyncOptions>;
+export type SyncResult = SpawnSyncReturns<string | Buffer>;
 
 /** As in src/native/wrapper/start_report.h. */
 const REPORT_BYTES = 2048;
@@ -28,9 +33,9 @@ const CAN_REPORT = !process.versions.bun && !process.versions.deno;
 /** Returns Node's result, less the wrapper's report, and that report. */
 function runWrapper({ request, killSignal }: SpawnCall, options: SyncOptions): [SyncResult, string[]] {
   const flags = [...containmentFlags(request.containment), `--harness=${process.pid}`, `--cancel-signal=${killSignal}`];
-  const runWith = (more: string[], overrides: node.SpawnSyncOptions): SyncResult => {
+  const runWith = (more: string[], overrides: SpawnSyncOptions): SyncResult => {
     const { command, args } = wrapperLine(request, [...flags, ...more], 'ignore');
-    return node.spawnSync(command, args, { ...options, ...USED_UP, ...overrides });
+    return spawnSyncInNode(command, args, { ...options, ...USED_UP, ...overrides });
   };
   if (!CAN_REPORT) return [runWith([], {}), []];
 
@@ -38,7 +43,7 @@ function runWrapper({ request, killSignal }: SpawnCall, options: SyncOptions): [
   while (stdio.length < 3) stdio.push('pipe');
   const { maxBuffer, encoding } = options;
   const result = runWith([`--report-fd=${stdio.length}`], {
-    stdio: [...stdio, 'pipe'] as node.StdioOptions,
+    stdio: [...stdio, 'pipe'] as StdioOptions,
     maxBuffer: typeof maxBuffer === 'number' && maxBuffer > 0 ? maxBuffer + REPORT_BYTES : maxBuffer,
   });
   // Node has decoded it with the rest of the output.
