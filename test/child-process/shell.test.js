@@ -10,7 +10,7 @@ import { perTier } from '../support/tier.js';
 
 const hasTools = linux && ['git', 'gpg', 'gpg-agent'].every((name) => spawnSync('which', [name]).status === 0);
 const awaits = (file) => `until [ -s ${file} ]; do sleep 0.02; done`;
-const GIT = 'git -c user.name=a -c user.email=a@example.org -c gc.autoPackLimit=1';
+const GIT = 'git -c user.name=a -c user.email=a@example.org';
 
 /** Each is a few calls of the tool, of which a later one needs what an earlier one left running. `n` keeps their files apart. */
 const TASKS = {
@@ -43,8 +43,9 @@ const TASKS = {
     `sort -rn fifo${n} | head -n 2`,
   ],
   "git's automatic gc": (n) => [
-    `git init -q repo${n}; cd repo${n}; for i in 1 2 3; do ${GIT} commit -q --allow-empty -m $i --no-verify; ${GIT} repack -q; done 2>/dev/null`,
-    `cd repo${n}; ${GIT} commit -q --allow-empty -m last 2>/dev/null; while [ -e .git/gc.pid ] || [ $(ls .git/objects/pack/*.pack | wc -l) -gt 2 ]; do sleep 0.02; done 2>/dev/null; git log --format=%s`,
+    `git init -q repo${n}; cd repo${n}; for i in 1 2 3; do ${GIT} -c gc.auto=0 commit -q --allow-empty -m $i; git repack -q; done`,
+    `cd repo${n}; ${GIT} -c gc.autoPackLimit=1 commit -q --allow-empty -m last`,
+    `cd repo${n}; while [ -e .git/gc.pid ] || [ $(ls .git/objects/pack/*.pack | wc -l) -gt 2 ]; do sleep 0.02; done 2>/dev/null; git log --format=%s`,
   ],
   'gpg-agent': (n) => [
     `gpg -q --batch --passphrase '' --quick-gen-key user${n} ed25519 2>/dev/null; gpg-connect-agent 'getinfo pid' /bye >agent${n}`,
