@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execSync } from 'spawn-contained/child_process';
 import { findServers, reapOrphans } from 'spawn-contained/orphans';
 import { hostileServer } from 'spawn-contained/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { idle, isAlive, killAfterTest, linux, node, record, script, tempDir, windows } from '../support/index.js';
 import { isolated, printed, privileged } from '../support/native.js';
-import { orphan, rowOf, scriptNamed } from './scene.js';
+import { orphan, realServer, rowOf, scriptNamed } from './scene.js';
 
 // Every call names its pids, because other test files leak on purpose at the same time.
 
@@ -90,6 +91,14 @@ test.runIf(linux).for([
   expect((await reapOrphans({ pids: [marked, stray] })).servers).toMatchObject([{ survivors: [stray] }]);
   expect([marked, stray].map(isAlive)).toEqual([false, true]);
   expect((await findServers({ pids: [stray], ...how })).servers).toMatchObject([suspect(sign)]);
+});
+
+test.runIf(linux)("another command's job in the orphan's session lives, and is not called a survivor", async () => {
+  const { pids } = await (await realServer()).orphan();
+  const job = killAfterTest(Number(execSync('sleep 120 >/dev/null 2>&1 & echo $!')));
+  expect(record(job).sid).toBe(record(pids[0]).sid);
+  expect((await reapOrphans({ pids })).servers).toMatchObject([{ survivors: [] }]);
+  expect(isAlive(job)).toBe(true);
 });
 
 test('an empty filter ends nothing', async () => {

@@ -6,6 +6,7 @@ import { endContainers, findContainers } from './containers.js';
 import { measureCpu } from './cpu.js';
 import { checkPids, look, type Sighting, select } from './look.js';
 import { toOrphanedTree } from './native-rules.js';
+import { isAbandoned } from './survey.js';
 import { ProcessTable } from './table.js';
 import type { ContainerReport, FindOptions, ReapedServer, ReapOptions, ReapReport } from './types.js';
 
@@ -39,8 +40,10 @@ function end(orphans: Sighting[], all: Sighting[], termGraceMs: number | undefin
 }
 
 function toReaped({ tree, server }: Sighting, { endedBy, survivors, doubtful }: ShutdownReport): ReapedServer {
-  // Any daemon that is younger than the tree is doubtful. Only those in a member's session are worth naming.
-  const sessions = new Set(tree.members.map(({ sid }) => sid));
+  // Any daemon that is younger than the tree is doubtful. Only those in a session that may be the tree's own are worth naming.
+  const sessions = new Set(
+    tree.members.filter(({ pid, sid }) => pid === sid || isAbandoned(tree)).map(({ sid }) => sid),
+  );
   const unproven = liveRecords(doubtful).filter(({ sid }) => sessions.has(sid));
   return { ...server, endedBy, survivors: [...survivors, ...unproven].map(({ pid }) => pid) };
 }

@@ -56,7 +56,8 @@ class Target {
 
   // False if there is none.
   bool find_doubtful(SharedTable& table) {
-    const std::vector<Process> all = sparing_.without_spared(scan(table, true));
+    std::vector<Process> all = sparing_.without_spared(scan(table, true));
+    if (leaves_inner_trees_) all = without(find_inner_trees(all).pids, all);
     report_.doubtful = ids_of(without(pids_in(members_), all));
     return !report_.doubtful.empty();
   }
