@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fields.h"
+#include "core/lineage.h"
 #include "core/number.h"
 
 namespace contained {
@@ -52,8 +53,7 @@ Connections::Index& Connections::index() {
 bool Connections::is_owners(uint64_t socket) {
   if (!owners_sockets_) {
     owners_sockets_.emplace();
-    const auto owner = read_process(owner_.pid);
-    if (!owner || owner->id != owner_) return false;
+    if (read_living({owner_}).empty()) return false;
     for (const Socket& held : table_.held_by(owner_.pid)) owners_sockets_->insert(held.id);
   }
   return owners_sockets_->count(socket) > 0;

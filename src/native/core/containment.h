@@ -56,7 +56,10 @@ struct Containment {
     if (flag == "--share-terminal") return share_terminal = true;
     if (flag == "--tracker-only") return tracker_only = true;
     if (flag == kOwnerIsWrapperFlag) return owner_is_wrapper = true;
-    if (flag == kNoServerFlag) return !(is_server = false);
+    if (flag == kNoServerFlag) {
+      is_server = false;
+      return true;
+    }
     const std::string_view name = flag.substr(0, flag.find('=') + 1);
     const std::string_view value = flag.substr(name.size());
     if (name == "--stdin-grace-ms=") return stdin_grace_given = read_whole_number(value, stdin_grace_ms);

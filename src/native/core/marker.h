@@ -4,8 +4,8 @@
 //   SPAWN_CONTAINED=2:<tree id>:<owner pid>:<owner start>:<pid namespace>:<auto|auto-asked>{/<name>}:<label>
 //
 // The first field is the format's version. `auto-asked` stands for DaemonPolicy::root_asked. The label comes last
-// because it may hold colons. A tree id may end in
-// @<domain>, which is where the root starts: the creator's own, unless the tree has a cgroup.
+// because it may hold colons. A tree id may end in @<domain>, which is where the root starts: the creator's own, unless
+// the tree has a cgroup.
 #pragma once
 
 #include <string>

@@ -10,8 +10,8 @@
 
 namespace contained {
 
-// Calls `read` with each index below `count`. A big tree waits for its signal while we read about every member, so a
-// second thread then takes a share, if one can be started. It has ended by the time that this returns or throws.
+// Calls `read` with each index below `count`. For a large count a second thread shares the calls, since a tree gets
+// no signal until all of its members have been read. That thread is joined before this returns or throws.
 inline void read_in_parallel(size_t count, const std::function<void(size_t index)>& read) {
   constexpr size_t kLeastToShare = 64;
   std::atomic<size_t> next{0};

@@ -1,5 +1,4 @@
-// The programs that we recognise by their names and arguments. Sparing uses these, so a wrong guess never kills what
-// other evidence has not already condemned.
+// The programs that we recognise by their names and arguments. A name alone never makes a process a member of a tree.
 #pragma once
 
 #include <string>

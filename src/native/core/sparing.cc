@@ -31,13 +31,9 @@ Candidate examine(const Process& member) {
 
 // The pids of automated browsers on the display, and of their descendants, which are often on it too.
 std::set<int> find_automated(const std::vector<Candidate>& candidates, const std::vector<Process>& members) {
-  std::set<int> on_display;
-  for (const Candidate& candidate : candidates) {
-    if (candidate.is_on_display) on_display.insert(candidate.process.id.pid);
-  }
   std::set<int> automated;
-  for (const Process& process : only(on_display, members)) {
-    if (is_automated_browser(process)) automated.insert(process.id.pid);
+  for (const Candidate& one : candidates) {
+    if (one.is_on_display && is_automated_browser(one.process)) automated.insert(one.process.id.pid);
   }
   return with_descendants(std::move(automated), members);
 }

@@ -30,7 +30,7 @@ class Sampler : public Limiter {
     const std::clock_t began = std::clock();
     // What is the user's does not count. It takes more reading to tell, so that waits until a limit seems to be passed.
     const LimitHit hit = judge(hold.members()).empty() ? LimitHit() : judge(hold.spare());
-    const int64_t work_ms = static_cast<int64_t>(std::clock() - began) * 1000 / CLOCKS_PER_SEC;
+    const int64_t work_ms = cpu_ms_since(began);
     due_at_ = std::max(due_at_, now_ms() + (kRestPerWork * work_ms));
     return hit;
   }

@@ -9,6 +9,7 @@
 #include "core/attempt.h"
 #include "core/lineage.h"
 #include "keeper/exec.h"
+#include "os/posix/orphans.h"
 #include "os/posix/os.h"
 #include "os/posix/sweep.h"
 #include "os/posix/tracked_tree.h"
@@ -27,12 +28,11 @@ constexpr int kMostFailedLooks = 60;
 // The tree's marker is of no use here: a job that the user starts from a spared window carries it too. So only descent
 // from the daemons counts, and their sessions.
 LostTree tree_of(const std::vector<ProcessId>& daemons, const WatchOrder& order) {
-  uint64_t earliest = UINT64_MAX;
-  for (const ProcessId daemon : daemons) earliest = std::min(earliest, daemon.start);
-  SparingRules sparing;
-  sparing.policy = order.policy;
-  sparing.owner = order.owner;
-  return {rules_without_root(earliest), "", sparing, daemons, {}, nullptr};
+  OrphanedTree tree;
+  tree.members = daemons;
+  tree.policy = order.policy;
+  tree.owner = order.owner;
+  return to_lost_tree(tree);
 }
 
 class Watcher {
@@ -84,7 +84,7 @@ void watch_daemons(const WatchOrder& order) {
     bool any_left = true;
     failed_looks = attempt([&] { any_left = watcher.look(); }) ? 0 : failed_looks + 1;
     if (!any_left) return;
-    const auto work_ms = static_cast<int>((std::clock() - began) * 1000 / CLOCKS_PER_SEC);
+    const auto work_ms = static_cast<int>(cpu_ms_since(began));
     sleep_ms(std::clamp(kRestPerWork * work_ms, kLookIntervalMs, kUnusedMs / 2));
   }
 }

@@ -19,9 +19,8 @@ using Links = std::multimap<int, int>;
 Links link_members(const std::vector<Process>& members) {
   std::vector<Port> inputs;
   std::multimap<uint64_t, int> writers;
-  std::set<int> pids;
+  const std::set<int> pids = pids_in(members);
   for (const Process& member : members) {
-    pids.insert(member.id.pid);
     inputs.push_back({member.id.pid, STDIN_FILENO});
     const os::Stream output = os::read_stream(member.id.pid, STDOUT_FILENO);
     if (output.is_channel()) writers.emplace(output.id, member.id.pid);

@@ -17,6 +17,8 @@ uint64_t earliest_start(const OrphanedTree& tree) {
   return start;
 }
 
+}  // namespace
+
 LostTree to_lost_tree(const OrphanedTree& tree) {
   LostTree lost{rules_without_root(earliest_start(tree)), tree.marker, {}, tree.members, tree.others, nullptr};
   lost.rules.domain = tree.domain;
@@ -29,8 +31,6 @@ LostTree to_lost_tree(const OrphanedTree& tree) {
   }
   return lost;
 }
-
-}  // namespace
 
 std::vector<std::vector<ProcessId>> find_members(const std::vector<OrphanedTree>& trees) {
   ProcessTable table;

@@ -4,8 +4,12 @@
 #include <vector>
 
 #include "core/orphans.h"
+#include "os/posix/sweep.h"
 
 namespace contained {
+
+// The rules by which such a tree is tracked and spared.
+LostTree to_lost_tree(const OrphanedTree& tree);
 
 // For each tree, the processes that its marker proves to be members.
 std::vector<std::vector<ProcessId>> find_members(const std::vector<OrphanedTree>& trees);

@@ -33,9 +33,7 @@ class Target {
   // False if nothing is left that we may signal.
   bool find(SharedTable& table) {
     if (!std::exchange(has_scanned_, true)) tree_.start_from(read_living(lost_.members));
-    std::vector<Process> found = scan(table, false);
-    if (leaves_inner_trees_) found = without(find_inner_trees(found).pids, found);
-    members_ = sparing_.judge(std::move(found));
+    members_ = sparing_.judge(scan(table, false));
     report_.survivors = ids_of(members_);
     return std::any_of(members_.begin(), members_.end(),
                        [&](const Process& member) { return denied_.count(member.id) == 0; });
@@ -56,8 +54,7 @@ class Target {
 
   // False if there is none.
   bool find_doubtful(SharedTable& table) {
-    std::vector<Process> all = sparing_.without_spared(scan(table, true));
-    if (leaves_inner_trees_) all = without(find_inner_trees(all).pids, all);
+    const std::vector<Process> all = sparing_.without_spared(scan(table, true));
     report_.doubtful = ids_of(without(pids_in(members_), all));
     return !report_.doubtful.empty();
   }
@@ -72,9 +69,10 @@ class Target {
   // An owner's scan can skip what runs in other domains than its own. From outside, all of the table has to be read.
   std::vector<Process> scan(SharedTable& table, bool with_doubts) {
     if (lost_.rules.is_tracked_from_outside && !table) table.emplace();
-    const std::vector<Process> found =
+    std::vector<Process> found =
         table ? tree_.scan(*table, with_doubts) : (with_doubts ? tree_.scan_with_doubts() : tree_.scan());
-    return without(with_descendants(pids_in(read_living(lost_.others)), found), found);
+    found = without(with_descendants(pids_in(read_living(lost_.others)), found), found);
+    return leaves_inner_trees_ ? without(find_inner_trees(found).pids, found) : found;
   }
 
   const LostTree& lost_;
