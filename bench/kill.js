@@ -39,16 +39,16 @@ async function killGroup(size) {
 }
 
 export default async function () {
-  const rungs = { SIGKILL: 0, SIGTERM: 2000 };
+  const stages = { SIGKILL: 0, SIGTERM: 2000 };
   const results = [];
-  for (const [rung, graceMs] of Object.entries(rungs)) {
+  for (const [stage, graceMs] of Object.entries(stages)) {
     const peer = await interleave(31, { ours: () => closeTree(100, graceMs), theirs: () => killGroup(100) });
-    results.push(ratio({ work: `end a tree of 100 by ${rung}`, peer: 'SIGKILL to a group', atMost: 2, ...peer }));
+    results.push(ratio({ work: `end a tree of 100 by ${stage}`, peer: 'SIGKILL to a group', atMost: 2, ...peer }));
     const growth = await interleave(11, {
       ours: () => closeTree(1000, graceMs),
       theirs: () => closeTree(100, graceMs),
     });
-    results.push(ratio({ work: `end a tree of 1000 by ${rung}`, peer: 'a tree of 100', atMost: 12, ...growth }));
+    results.push(ratio({ work: `end a tree of 1000 by ${stage}`, peer: 'a tree of 100', atMost: 12, ...growth }));
   }
   return results;
 }

@@ -27,7 +27,7 @@ function isUsable(name) {
 
 async function runCell(cell) {
   const { name, shape, ending } = cell;
-  // Two seconds more than the contender's whole ladder.
+  // Two seconds more than the contender's whole shutdown.
   const settleMs = name === 'MCP SDK' ? 6000 : 2400;
   const report = await runHarness({ harness, data: name, server: shape, ending, settleMs, startTimeoutMs: 120_000 });
   return { ...cell, clean: report.survivors.length === 0, ms: report.durationMs };

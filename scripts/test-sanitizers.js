@@ -7,16 +7,12 @@ import { apt, main, output, root, run } from './toolchain.js';
 
 // The other tests spend their time in JavaScript, or take away the /proc and ptrace that the sanitizers need.
 const NATIVE = [
-  'output',
-  'spawn',
-  'close',
-  'scope',
-  'options',
-  'contain-command',
-  'ways-out',
+  'spawn/',
+  'core/options',
+  'wrapper/contain-command',
   'guard/',
-  'child-process/trees',
-  'containers/commands',
+  'child_process/trees',
+  'container/commands',
   'orphans/find',
   'sleep/wrapper',
 ];

@@ -19,7 +19,7 @@ const stdio = ['pipe', 'pipe', 'inherit'];
 const environment = (server) => ({ ...process.env, ...server.env });
 
 /** Ends stdin, then sends SIGTERM, then SIGKILL, whether or not the root has gone by then. */
-async function ladder(child, signal) {
+async function shutdown(child, signal) {
   child.stdin.end();
   await sleep(GRACE_MS);
   await signal('SIGTERM');
@@ -43,9 +43,9 @@ function signalGroup(leader, signal) {
   }
 }
 
-/** The ladder for a process group, on every occasion that JavaScript gets to see. */
+/** The shutdown for a process group, on every occasion that JavaScript gets to see. */
 function manageGroup(child, leader) {
-  const close = () => ladder(child, (signal) => signalGroup(leader, signal));
+  const close = () => shutdown(child, (signal) => signalGroup(leader, signal));
   child.once('exit', close);
   process.once('exit', () => signalGroup(leader, 'SIGKILL'));
   closeBeforeDying(close);
@@ -72,7 +72,7 @@ export const contenders = {
     const execa = await loadExeca();
     const options = { killDescendants: true, cleanup: true, forceKillAfterDelay: GRACE_MS, reject: false };
     const child = execa(command, args, { ...options, env, stdio, buffer: false });
-    const close = () => ladder(child, (signal) => child.kill(signal));
+    const close = () => shutdown(child, (signal) => child.kill(signal));
     child.nodeChildProcess.once('exit', close);
     closeBeforeDying(close);
     return close;
@@ -81,7 +81,7 @@ export const contenders = {
   async 'tree-kill'(server) {
     const { default: treeKill } = await import('tree-kill');
     const child = spawn(server.command, server.args, { env: environment(server), stdio });
-    // Its walk starts from a live root, so a polite first rung would only lose it the rest of the tree.
+    // Its walk starts from a live root, so a polite first stage would only lose it the rest of the tree.
     const close = async () => {
       if (child.exitCode !== null || child.signalCode !== null) return;
       await new Promise((resolve) => treeKill(child.pid, 'SIGKILL', resolve));
@@ -113,7 +113,7 @@ export const contenders = {
       stdio,
     });
     await once(child, 'spawn');
-    return () => ladder(child, (signal) => child.kill(signal));
+    return () => shutdown(child, (signal) => child.kill(signal));
   },
 };
 

@@ -10,7 +10,7 @@
       "os/windows/descriptors.cc",
       "os/windows/environment.cc",
       "os/windows/harness.cc",
-      "os/windows/janitor.cc",
+      "os/windows/cleanup_thread.cc",
       "os/windows/job.cc",
       "os/windows/job_limits.cc",
       "os/windows/job_tree.cc",

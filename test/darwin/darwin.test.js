@@ -10,7 +10,7 @@ import { perTier } from '../support/tier.js';
 import { buildModel, DARWIN_SOURCES, objectOf } from './build.js';
 
 const SEEDS = Number(process.env.HISTORIES ?? perTier(200, 400, 10_000));
-/** There are a dozen denials, and a keeper that meets one spends much of its ladder in asking again. */
+/** There are a dozen denials, and a keeper that meets one spends much of its shutdown in asking again. */
 const SEEDS_PER_DENIAL = Math.min(SEEDS, 1500);
 /** Each is the first, or the last, with some rule. */
 const VERSIONS = ['12', '13', '14.2', '15.4'];

@@ -12,7 +12,7 @@ namespace contained {
 uint64_t own_machine() { return 1; }
 ProcessId own_process() { return {2, 3}; }
 uint64_t own_pid_namespace() { return 4; }
-uint64_t read_domain(int /*pid*/) { return 5; }
+uint64_t read_resource_group(int /*pid*/) { return 5; }
 }  // namespace contained
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

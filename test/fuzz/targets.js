@@ -8,7 +8,7 @@ function withPrefix(number, body) {
 }
 
 const message = (...texts) => withPrefix(fields(...texts).length, fields(...texts));
-const request = message(0, 'M=1', 'sh', '/', -1, -1, 41, 4500, 0, 0, 1, '--label=a', 2, 'sh', '-c', 1, 'A=b');
+const request = message(0, 'M=1', 'sh', '/', -1, -1, 41, 4500, 1, '--label=a', 2, 'sh', '-c', 1, 'A=b');
 
 export const targets = {
   protocol: {

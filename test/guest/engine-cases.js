@@ -16,7 +16,7 @@ export const SHORT = { stdinGraceMs: 500, termGraceMs: 500 };
 const AMPLE = { stdinGraceMs: 60_000, termGraceMs: 60_000 };
 const LINGER = 'sleep 900 & wait';
 
-/** Each says "up", and needs the graces and the rung beside it. A container's pid 1 ignores what it does not trap. */
+/** Each says "up", and needs the graces and the stage beside it. A container's pid 1 ignores what it does not trap. */
 export const SERVERS = {
   'exits on EOF': ['echo up; cat; echo bye', AMPLE, 'stdin'],
   'ignores EOF': [`trap 'echo bye; exit' TERM; echo up; ${LINGER}`, { ...AMPLE, stdinGraceMs: 500 }, 'term'],

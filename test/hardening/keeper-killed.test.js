@@ -86,7 +86,7 @@ describe.runIf(linux)('a keeper that is killed', () => {
     expect(await printed(isolated([node, ...script(code)]))).toEqual({ keeperLost: true, named });
   });
 
-  test('by SIGTERM climbs the ladder first', async () => {
+  test('by SIGTERM runs the shutdown first', async () => {
     const child = spawnContained(...tree, quick);
     const { keeper, pids } = await shapeBelow(process.pid);
     process.kill(keeper, 'SIGTERM');
@@ -122,7 +122,7 @@ describe.runIf(linux && capabilities().guarantees.kernel.available)("isolation: 
     await expect.poll(() => pids.filter(isAlive)).toEqual([]);
   });
 
-  test('gives host pids, and still climbs the ladder', async () => {
+  test('gives host pids, and still runs the shutdown', async () => {
     const child = spawnContained(...tree, { isolation, stdinGraceMs: 0, termGraceMs: 600_000 });
     const { pids } = await shapeBelow(process.pid);
     expect([child.guarantee, child.pid]).toEqual(['kernel', pids[0]]);

@@ -23,7 +23,7 @@ struct Linux : Table<Simulated> {
     return &child;
   }
 
-  void launch(Simulated& job) { job.domain += below(2); }
+  void launch(Simulated& job) { job.resource_group += below(2); }
   void setsid(Simulated& process) { process.sid = process.id.pid; }
   void exec(Simulated& /*process*/) {}
   void meddle(Simulated& /*process*/) {}
@@ -46,7 +46,7 @@ struct Linux : Table<Simulated> {
 void run_history(unsigned seed, Totals& totals) {
   kernel = {};
   kernel.random.seed(seed);
-  kernel.stamp = kernel.below(2);
+  kernel.tag = kernel.below(2);
   Simulated& init = kernel.table[1];
   init.id = {1, 1};
   init.sid = 1;
@@ -93,12 +93,12 @@ std::vector<std::string> read_environment(int pid) {
   return {entry != nullptr && entry->marked ? kMarker : "HOME=/"};
 }
 
-uint64_t read_domain(int pid) {
-  if (const Simulated* entry = kernel.read(pid)) return entry->domain;
+uint64_t read_resource_group(int pid) {
+  if (const Simulated* entry = kernel.read(pid)) return entry->resource_group;
   return pid < kFirstPid ? 1 : 0;  // the tracker's own process is at home
 }
 
-bool os::has_stamp(int pid, uint64_t /*stamp*/) {
+bool os::has_tag(int pid, uint64_t /*tag*/) {
   const Simulated* entry = kernel.read(pid);
   return entry != nullptr && entry->member;
 }

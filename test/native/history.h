@@ -2,8 +2,9 @@
 // between any two reads. A Kernel gives each act its effect: histories.cc has Linux's, and test/darwin has xnu's.
 //
 // Outsiders get the marker too: from a process manager, from the harness in its own session, and from the adopter in
-// another domain. Where the root has a stamp, that is every kind. Elsewhere one is left out, which no process table
-// tells from a member: see forget_what_cannot_be_told(). One more is excused, with its descendants: see `misnamed`.
+// another resource group. Where the root has a tag, that is every kind. Elsewhere one is left out, which no process
+// table tells from a member: see forget_what_cannot_be_told(). One more is excused, with its descendants: see
+// `misnamed`.
 #pragma once
 
 #include <algorithm>
@@ -33,7 +34,7 @@ struct Simulated {
   bool marked = false;
   bool lasting = false;  // it never exits, and never leaves its session
   bool apart = false;    // the history leaves it alone
-  uint64_t domain = 1;
+  uint64_t resource_group = 1;
 };
 
 // What every Kernel has. Each adds fork(), launch(), setsid(), exec(), exit() and meddle().
@@ -44,7 +45,7 @@ struct Table {
   std::function<void()> drift = [] {};       // called before each read
   std::function<void()> on_orphans = [] {};  // to call after an exit that may be no act of the history
   int adopter = 1;
-  uint64_t stamp = 0;
+  uint64_t tag = 0;
   std::set<ProcessId> misnamed;  // outsiders that the kernel says a member forked, and never said otherwise of
 
   int below(size_t limit) { return static_cast<int>(random() % limit); }
@@ -106,13 +107,15 @@ class History {
     }
   }
 
-  // An outsider with the marker that is adopted, in the root's domain, and in a session that a member could be in.
+  // An outsider with the marker that is adopted, in the root's resource group, and in a session that a member could be
+  // in.
   void forget_what_cannot_be_told() {
-    if (kernel_.stamp != 0) return;
+    if (kernel_.tag != 0) return;
     for (auto& [pid, entry] : kernel_.table) {
       const auto leader = kernel_.table.find(entry.sid);
       const bool stands_apart = entry.sid != root_session_ && leader != kernel_.table.end() && leader->second.lasting;
-      if (!entry.member && entry.ppid == kernel_.adopter && entry.domain == 1 && !stands_apart) entry.marked = false;
+      if (!entry.member && entry.ppid == kernel_.adopter && entry.resource_group == 1 && !stands_apart)
+        entry.marked = false;
     }
   }
 
@@ -124,7 +127,7 @@ class History {
     // A prompt tracker scans after every change, as fork events have it do, and must then miss nothing.
     const bool prompt = kernel_.below(4) == 0 && !rules.spare_daemons;
     churn = prompt ? 0 : kernel_.below(4);
-    TrackedTree tree(rules, kMarker, kernel_.stamp);
+    TrackedTree tree(rules, kMarker, kernel_.tag);
     std::set<int> walked{rules.root.pid};
     for (int round = 0; round < 40; ++round) {
       change(prompt ? 1 : kernel_.below(30));

@@ -53,5 +53,7 @@ describe.for(Object.keys(RUNTIMES))('%s', (name) => {
 
 test('the differential tests pass on Node 26 too', async () => {
   const vitest = [...RUNTIMES['Node 26'](), 'node_modules/vitest/vitest.mjs', 'run', '--no-cache'];
-  expect((await exec([...vitest, 'test/spawn.', 'test/child-process/'], root)).stdout).toMatch(/Tests .*\d+ passed/);
+  expect((await exec([...vitest, 'test/spawn/spawn.', 'test/child_process/'], root)).stdout).toMatch(
+    /Tests .*\d+ passed/,
+  );
 });

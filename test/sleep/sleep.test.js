@@ -56,7 +56,7 @@ describe.each(wine && !atLeast('long') ? ['wrapper'] : WAYS)('through the %s', (
     expect(client.errors).toEqual([]);
   });
 
-  test('a request during the ladder waits until the old tree is empty', async () => {
+  test('a request during the shutdown waits until the old tree is empty', async () => {
     const client = await connect(way, { plan: { ignoresEof: true }, stdinGraceMs: 1000, termGraceMs: 0 });
     await until(client.server.sawEof);
     const [old] = client.server.pids();

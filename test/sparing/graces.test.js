@@ -1,4 +1,4 @@
-// A default grace waits for a tree that is still finishing. The limit of 30 s is in ladder.test.js, and in the model of macOS.
+// A default grace waits for a tree that is still finishing. The limit of 30 s is in shutdown.test.js, and in the model of macOS.
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';

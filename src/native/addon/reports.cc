@@ -24,7 +24,7 @@ OrphanedTree to_orphaned_tree(Napi::Object given) {
   const auto marker = given.Get("marker").As<Napi::Object>();
   tree.marker = marker.Get("pair").As<Napi::String>();
   tree.owner = to_process_id(marker.Get("owner"));
-  tree.domain = parse_number<uint64_t>(marker.Get("domain").ToString().Utf8Value()).value_or(0);
+  tree.resource_group = parse_number<uint64_t>(marker.Get("resourceGroup").ToString().Utf8Value()).value_or(0);
   return tree;
 }
 

@@ -13,7 +13,7 @@
 namespace contained::addon {
 
 // A tree that belongs to one JavaScript thread, and ends with it. Windows' own pool waits and takes each step, so the
-// ladder needs no event loop. JavaScript is woken when there is news.
+// shutdown needs no event loop. JavaScript is woken when there is news.
 class HeldTree {
  public:
   struct State {

@@ -29,19 +29,19 @@ Words ids_in(const std::string& output) {
 }  // namespace
 
 // Throws for an engine that hangs. What it refuses may only have been done already, so that is just noted.
-ErrandResult Cleanup::ask(Words words, const Words& ids, int grace_ms) {
+SubprocessResult Cleanup::ask(Words words, const Words& ids, int grace_ms) {
   const std::string name = (run_.is_docker ? "docker " : "podman ") + words.front();
   words.insert(words.begin(), run_.engine.begin(), run_.engine.end());
   words.insert(words.end(), ids.begin(), ids.end());
   const int64_t now = now_ms();
-  ErrandResult result = runner_(words, time_until(std::min(deadline_, now + kAnswerMs + grace_ms), now));
+  SubprocessResult result = runner_(words, time_until(std::min(deadline_, now + kAnswerMs + grace_ms), now));
   if (!result.exit_code) throw std::runtime_error(name + " did not answer in time");
   if (*result.exit_code != 0) complaint_ = name + " failed: " + result.last_words();
   return result;
 }
 
 Words Cleanup::list(const Words& words) {
-  const ErrandResult result = ask(words, {"--quiet", "--filter=label=" + run_.label});
+  const SubprocessResult result = ask(words, {"--quiet", "--filter=label=" + run_.label});
   if (result.exit_code != 0) throw std::runtime_error(complaint_);
   return ids_in(result.output);
 }
@@ -53,7 +53,7 @@ Words Cleanup::find() {
   const Words images = list({"images", "--all"});
   const auto is_copy = [&](const std::string& id) {
     // Podman's `ancestor` filter misses an image that is named by its id.
-    const ErrandResult made_of = ask({"container", "inspect", "--format={{.Image}}"}, {id});
+    const SubprocessResult made_of = ask({"container", "inspect", "--format={{.Image}}"}, {id});
     const auto is_it = [&](const std::string& image) { return made_of.output.find(image) != std::string::npos; };
     return made_of.exit_code != 0 || std::any_of(images.begin(), images.end(), is_it);
   };

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "container/run.h"
-#include "core/errand.h"
-#include "core/ladder.h"
+#include "core/shutdown.h"
+#include "core/subprocess.h"
 
 namespace contained {
 
@@ -23,7 +23,7 @@ inline bool was_cut_off(int64_t exit_code, int signal) { return signal != 0 || e
 class Cleanup {
  public:
   // Runs the command's program, with its environment and folder.
-  using Runner = std::function<ErrandResult(const Words& argv, int timeout_ms)>;
+  using Runner = std::function<SubprocessResult(const Words& argv, int timeout_ms)>;
 
   Cleanup(ContainerRun run, Runner runner) : run_(std::move(run)), runner_(std::move(runner)) {}
 
@@ -37,7 +37,7 @@ class Cleanup {
   bool was_out_of_memory();
 
  private:
-  ErrandResult ask(Words words, const Words& ids, int grace_ms = 0);
+  SubprocessResult ask(Words words, const Words& ids, int grace_ms = 0);
   Words list(const Words& words);
   Words find();
   void stop(const Words& ids, int term_grace_ms);

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/daemon_policy.h"
-#include "core/ladder.h"
 #include "core/limits.h"
 #include "core/number.h"
+#include "core/shutdown.h"
 
 namespace contained {
 

@@ -25,7 +25,7 @@ std::string create_marker(ProcessId owner, const DaemonPolicy& policy, const std
   static const std::string origin =
       std::to_string(self) + '-' + std::to_string(std::chrono::steady_clock::now().time_since_epoch().count());
   static const std::string pid_namespace = std::to_string(own_pid_namespace());
-  const std::string tree = origin + '-' + std::to_string(++count) + '@' + std::to_string(read_domain(self));
+  const std::string tree = origin + '-' + std::to_string(++count) + '@' + std::to_string(read_resource_group(self));
   const char* version = policy.mode == Daemons::kAuto ? "2:" : "1:";
   return std::string(kMarkerPrefix) + version + tree + ':' + std::to_string(owner.pid) + ':' +
          std::to_string(owner.start) + ':' + pid_namespace + ':' + policy_field(policy) + ':' + label;
@@ -37,9 +37,9 @@ ProcessId owner_in(const std::string& marker) {
   return {parse_number<int>(fields[2]).value_or(0), parse_number<uint64_t>(fields[3]).value_or(0)};
 }
 
-std::string with_domain(std::string marker, uint64_t domain) {
+std::string with_resource_group(std::string marker, uint64_t resource_group) {
   const size_t start = marker.find('@') + 1;
-  return marker.replace(start, marker.find(':', start) - start, std::to_string(domain));
+  return marker.replace(start, marker.find(':', start) - start, std::to_string(resource_group));
 }
 
 std::string without_label(const std::string& marker) {

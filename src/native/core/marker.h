@@ -4,8 +4,8 @@
 //   SPAWN_CONTAINED=2:<tree id>:<owner pid>:<owner start>:<pid namespace>:<auto|auto-asked>{/<name>}:<label>
 //
 // The first field is the format's version. `auto-asked` stands for DaemonPolicy::root_asked. The label comes last
-// because it may hold colons. A tree id may end in @<domain>, which is where the root starts: the creator's own, unless
-// the tree has a cgroup.
+// because it may hold colons. A tree id may end in @<resource group>, which is where the root starts: the creator's
+// own, unless the tree has a cgroup.
 #pragma once
 
 #include <string>
@@ -22,7 +22,7 @@ inline constexpr std::string_view kMarkerPrefix = "SPAWN_CONTAINED=";
 std::string create_marker(ProcessId owner, const DaemonPolicy& policy, const std::string& label);
 
 ProcessId owner_in(const std::string& marker);
-std::string with_domain(std::string marker, uint64_t domain);
+std::string with_resource_group(std::string marker, uint64_t resource_group);
 std::string without_label(const std::string& marker);
 
 }  // namespace contained

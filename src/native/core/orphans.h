@@ -20,7 +20,7 @@ struct OrphanedTree {
   // From its marker, if it has one.
   std::string marker;
   ProcessId owner;
-  uint64_t domain = 0;
+  uint64_t resource_group = 0;
 };
 
 // How the shutdown of a tree without a keeper went.

@@ -57,7 +57,7 @@ std::vector<std::string> read_environment(int pid);
 
 // What a fork inherits and a copy of the environment does not: a digest of the cgroups on Linux, and the resource
 // coalition on macOS. 0 where there is none, or it cannot be read. Markers store it, so it must not change its form.
-uint64_t read_domain(int pid);
+uint64_t read_resource_group(int pid);
 
 enum class Delivery { kSent, kGone, kDenied };
 

@@ -16,7 +16,7 @@ struct Sighting {
   bool steady = false;      // the second pass found the same process, with the same parent and session
   Mark mark = Mark::kNone;  // in the environment at its pid, between the passes
   bool adopted = false;     // its parent is the one process to which the tree's orphans go
-  bool at_home = false;     // it is in the root's domain, and has its stamp if that has one
+  bool at_home = false;     // it is in the root's resource group, and has its tag if that has one
   bool recalled = false;    // `process` is from an earlier snapshot, and nothing else is set
 };
 
@@ -31,8 +31,8 @@ struct TrackerRules {
   bool root_is_pinned = false;
   // Whoever has left the root's session is no member.
   bool spare_daemons = false;
-  // The root's domain, if it may not be that of whoever tracks.
-  uint64_t domain = 0;
+  // The root's resource group, if it may not be that of whoever tracks.
+  uint64_t resource_group = 0;
   // Whoever tracks may run elsewhere than the tree did, so its own orphans may go to another adopter.
   bool is_tracked_from_outside = false;
 };

@@ -6,7 +6,4 @@ namespace contained {
 // Raise it, here and in src/ts/binaries.ts, with any change to the addon's functions or the keeper's messages.
 inline constexpr int kVersion = 8;
 
-// The oldest owner whose messages a keeper still understands. One that names no version is 1.
-inline constexpr int kOldestVersion = 1;
-
 }  // namespace contained

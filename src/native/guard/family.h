@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/shutdown.h"
+#include "core/leftovers.h"
 #include "guard/guard.h"
 
 namespace contained {
@@ -20,7 +20,7 @@ class Family : public Leftovers {
   // A server that exits on EOF can ask this before that thread has woken.
   virtual bool harness_has_gone() = 0;
 
-  // Whether a keeper above is ending us and our descendants, so that a second ladder would only cut its graces short.
+  // Whether a keeper above is ending us and our descendants, so that a second shutdown would only cut its graces short.
   virtual bool tree_is_closing() { return false; }
 
   // Ends the input of the filters that pass on this process's output. False if there are none.

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "core/attempt.h"
-#include "core/ladder.h"
+#include "core/shutdown.h"
 #include "guard/family.h"
 
 namespace contained {
@@ -50,9 +50,9 @@ struct Guard {
   }
 
   void wait_out_grace() {
-    Ladder grace(time_until(grace_over_at, now_ms()), 0);
+    Shutdown grace(time_until(grace_over_at, now_ms()), 0);
     grace.allow_extension(!grace_given, false).start(now_ms(), true);
-    while (!grace.climb(now_ms(), false)) {
+    while (!grace.advance(now_ms(), false)) {
       if (grace.is_extensible()) {
         const std::lock_guard<std::mutex> lock(mutex);
         if (answer_or(false, *family, &Family::is_server_finishing)) grace.extend(now_ms());
@@ -67,7 +67,7 @@ struct Guard {
   // True if there are filters, which it leaves.
   bool end_helpers() {
     const std::lock_guard<std::mutex> lock(mutex);
-    climb(0);
+    advance(0);
     attempt([&] { family->hand_over_daemons(); });
     return family->has_filters();
   }
@@ -76,12 +76,12 @@ struct Guard {
     const std::lock_guard<std::mutex> lock(mutex);
     const int64_t due = grace_over_at;
     const int rest_of_grace = due == 0 ? grace_ms : time_until(due, now_ms());
-    if (answer_or(true, *family, &Family::release_filters)) climb(std::max(rest_of_grace, kFilterGraceMs));
+    if (answer_or(true, *family, &Family::release_filters)) advance(std::max(rest_of_grace, kFilterGraceMs));
   }
 
-  void climb(int patience_ms) {
-    Ladder ladder(patience_ms, kTermGraceMs, kGiveUpMs);
-    shut_down(*family, ladder.allow_extension(!grace_given && patience_ms > 0, !grace_given));
+  void advance(int patience_ms) {
+    Shutdown shutdown(patience_ms, kTermGraceMs, kGiveUpMs);
+    shut_down(*family, shutdown.allow_extension(!grace_given && patience_ms > 0, !grace_given));
   }
 
   const int grace_ms;

@@ -54,7 +54,7 @@ class PosixFamily : public Family {
       : options_(options),
         harness_(watch_harness(events_)),
         tree_(rules_for_own_descendants(harness_, options.daemons.mode == Daemons::kSpare), options.marker,
-              os::stamp_own_process()),
+              os::tag_own_process()),
         sparing_(sparing_rules_for_own_descendants(harness_, options.daemons)) {
     watch_harness(events_at_exit_);
   }

@@ -9,7 +9,7 @@
 namespace contained {
 namespace {
 
-using Rung = Ladder::Rung;
+using Stage = Shutdown::Stage;
 
 // A process that was only just forked has yet to set up its pipes, or to call setsid, so it is not judged at once.
 constexpr int kSettleMs = 100;
@@ -19,7 +19,7 @@ constexpr int kClosingIntervalMs = 20;
 constexpr int kLongWaitMs = 1000;
 constexpr int kLongWaitIntervalMs = 100;
 constexpr int kGivenUpIntervalMs = 1000;
-// So that the ladder can tell a pause from a wait.
+// So that the shutdown can tell a pause from a wait.
 constexpr int kLongestWaitMs = 1000;
 // Most trees have gone before the first look at whether they are working, and so pay nothing for it.
 constexpr int kWorkIntervalMs = 250;
@@ -29,11 +29,11 @@ constexpr int kWorkIntervalAfterKillMs = 40;
 
 void Closing::start(bool asked) {
   asked_ = asked_ || asked;
-  if (ladder_.rung() != Rung::kOpen) return;
-  ladder_.start(now_ms(), asked);
+  if (shutdown_.stage() != Stage::kOpen) return;
+  shutdown_.start(now_ms(), asked);
   next_work_look_at_ = now_ms() + kWorkIntervalMs;
   show_closing();
-  hold_.on_closing();
+  backend_.on_closing();
 }
 
 void Closing::ask() { start(true); }
@@ -42,11 +42,11 @@ void Closing::cancel(int number) {
   if (number == SIGKILL) return skip_graces();
   ask();
   // Output that nobody wants any more is no reason to wait.
-  ladder_.change_graces(ladder_.graces_left(now_ms()).stdin_ms, std::nullopt);
-  hold_.signal(number, find_go_betweens);
-  if (number != SIGTERM || ladder_.rung() != Rung::kStdin) return;
+  shutdown_.change_graces(shutdown_.graces_left(now_ms()).stdin_ms, std::nullopt);
+  backend_.signal(number, find_keepers_and_wrappers);
+  if (number != SIGTERM || shutdown_.stage() != Stage::kStdin) return;
   terminated_ = true;
-  ladder_.climb(now_ms(), true);
+  shutdown_.advance(now_ms(), true);
 }
 
 void Closing::on_wrapper_killed() {
@@ -63,7 +63,7 @@ void Closing::hurry() {
 
 void Closing::skip_graces() {
   ask();
-  ladder_.skip_graces(now_ms());
+  shutdown_.skip_graces(now_ms());
 }
 
 void Closing::on_root_exit(ExitStatus status) {
@@ -72,73 +72,73 @@ void Closing::on_root_exit(ExitStatus status) {
   if (!is_server_ && status.code == 0 && status.signal == 0) jobs_.emplace();
   start(false);
   // With no stdin grace, a filter that has only just been forked would be ended before it could be told for one.
-  if (!asked_) ladder_.postpone(now_ms());
+  if (!asked_) shutdown_.postpone(now_ms());
 }
 
 void Closing::resume() {
   client_pid_ = 0;
   terminated_ = false;
-  ladder_.renew_kill_deadline(now_ms());
+  shutdown_.renew_kill_deadline(now_ms());
 }
 
 void Closing::step_client() {
-  ladder_.climb(now_ms(), hurried_);
-  const bool kills = ladder_.rung() >= Rung::kKill;
-  if (kills ? now_ms() < next_kill_at_ : ladder_.rung() != Rung::kTerm || terminated_) return;
-  hold_.signal(kills ? SIGKILL : SIGTERM, [&](const std::vector<Process>& members) {
+  shutdown_.advance(now_ms(), hurried_);
+  const bool kills = shutdown_.stage() >= Stage::kKill;
+  if (kills ? now_ms() < next_kill_at_ : shutdown_.stage() != Stage::kTerm || terminated_) return;
+  backend_.signal(kills ? SIGKILL : SIGTERM, [&](const std::vector<Process>& members) {
     std::set<int> exempt;
     for (const auto& member : members) {
       const bool is_client = member.id.pid == client_pid_ || member.pgid == client_pid_;
-      if (!is_client || (!kills && hold_.ended().has(member.id.pid))) exempt.insert(member.id.pid);
+      if (!is_client || (!kills && backend_.ended().has(member.id.pid))) exempt.insert(member.id.pid);
     }
     return exempt;
   });
-  hold_.ended().add(client_pid_);
+  backend_.ended().add(client_pid_);
   terminated_ = true;
   next_kill_at_ = kills ? now_ms() + kClosingIntervalMs : 0;
 }
 
-// Until somebody asks for the end, it is filters that hold up the stdin grace: see shelter().
+// Until somebody asks for the end, it is filters that hold up the stdin grace: see wait_for_filters().
 bool Closing::needs_work_looks() const {
-  if (ladder_.rung() == Rung::kStdin) return asked_ && (wrapper_killed_ || ladder_.is_extensible());
-  return ladder_.is_extensible();
+  if (shutdown_.stage() == Stage::kStdin) return asked_ && (wrapper_killed_ || shutdown_.is_extensible());
+  return shutdown_.is_extensible();
 }
 
 void Closing::look_at_work() {
   if (!probe_ || !needs_work_looks() || now_ms() < next_work_look_at_) return;
-  const bool is_stdin_grace = ladder_.rung() == Rung::kStdin;
+  const bool is_stdin_grace = shutdown_.stage() == Stage::kStdin;
   next_work_look_at_ = now_ms() + (is_stdin_grace && wrapper_killed_ ? kWorkIntervalAfterKillMs : kWorkIntervalMs);
-  const std::optional<Work> work = probe_->look(hold_.members());
+  const std::optional<Work> work = probe_->look(backend_.members());
   if (!work) return;
   if (!is_stdin_grace) {
-    if (work->is_read || work->writes_files) ladder_.extend(now_ms());
+    if (work->is_read || work->writes_files) shutdown_.extend(now_ms());
   } else if (wrapper_killed_) {
     // A container works where we cannot see it.
     hurried_ = hurried_ || (work->busy.empty() && client_pid_ == 0);
   } else if (work->is_read) {
-    ladder_.extend(now_ms());
+    shutdown_.extend(now_ms());
   }
 }
 
 void Closing::step() {
-  ladder_.discount_pause(now_ms());
+  shutdown_.discount_pause(now_ms());
   look_at_work();
   if (client_pid_ != 0 && !has_given_up()) return step_client();
-  const bool served = ladder_.rung() == Rung::kStdin && (hurried_ || is_stdin_served());
-  ladder_.climb(now_ms(), served);
-  if (ladder_.rung() == Rung::kTerm && !terminated_) {
+  const bool served = shutdown_.stage() == Stage::kStdin && (hurried_ || is_stdin_served());
+  shutdown_.advance(now_ms(), served);
+  if (shutdown_.stage() == Stage::kTerm && !terminated_) {
     terminate({});
     terminated_ = true;
-    next_hurry_at_ = now_ms() + (ladder_.time_left(now_ms()) / 2);
+    next_hurry_at_ = now_ms() + (shutdown_.time_left(now_ms()) / 2);
   }
-  if (ladder_.rung() == Rung::kTerm && now_ms() >= next_hurry_at_) hurry_inner_trees();
-  if (ladder_.rung() >= Rung::kKill && now_ms() >= next_kill_at_) kill();
+  if (shutdown_.stage() == Stage::kTerm && now_ms() >= next_hurry_at_) hurry_inner_trees();
+  if (shutdown_.stage() >= Stage::kKill && now_ms() >= next_kill_at_) kill();
 }
 
 bool Closing::is_stdin_served() {
-  if (!root_exited_at_ || (asked_ && ladder_.time_left(now_ms()) == 0)) return false;
+  if (!root_exited_at_ || (asked_ && shutdown_.time_left(now_ms()) == 0)) return false;
   const int64_t since_exit_ms = now_ms() - *root_exited_at_;
-  const std::vector<Process> members = hold_.spare();
+  const std::vector<Process> members = backend_.spare();
   // With no member in sight, the last one has just died or left, and the next step finds the tree empty.
   if (members.empty()) return false;
   Flow flow = drain_ ? drain_->look(members) : Flow{};
@@ -146,14 +146,14 @@ bool Closing::is_stdin_served() {
   if (!asked_ && jobs_ && probe_) {
     const std::optional<std::set<int>> working = jobs_->look(members, *probe_);
     if (!working) {
-      ladder_.postpone(now_ms());
+      shutdown_.postpone(now_ms());
       return false;
     }
     // A working job is left to finish just as a busy filter is.
     flow.filters.insert(working->begin(), working->end());
     if (!working->empty()) flow.has_readers = flow.in_transit = true;
   }
-  if (!asked_ && !flow.filters.empty()) shelter(flow, members);
+  if (!asked_ && !flow.filters.empty()) wait_for_filters(flow, members);
   return !is_starting && !flow.has_readers && find_inner_trees(members).keepers.empty();
 }
 
@@ -171,31 +171,31 @@ bool Closing::is_settling(const std::vector<Process>& members, int64_t since_exi
 
 // Nobody has asked for the end, so filters are not hurried. The others are ended on time: one of them may be keeping a
 // filter from the end of its input, or feeding it for ever.
-void Closing::shelter(const Flow& flow, const std::vector<Process>& members) {
+void Closing::wait_for_filters(const Flow& flow, const std::vector<Process>& members) {
   const std::vector<Process> others = without(flow.filters, members);
   // A job that goes idle later gets both graces anew.
-  if (!others_ || others.empty()) others_ = ladder_;
-  Ladder& ladder = *others_;
-  const bool awaits_others = !others.empty() && ladder.rung() != Rung::kGivenUp;
-  if (flow.in_transit || awaits_others) ladder_.postpone(now_ms());
+  if (!others_ || others.empty()) others_ = shutdown_;
+  Shutdown& shutdown = *others_;
+  const bool awaits_others = !others.empty() && shutdown.stage() != Stage::kGivenUp;
+  if (flow.in_transit || awaits_others) shutdown_.postpone(now_ms());
   if (!awaits_others) return;
-  if (ladder.climb(now_ms(), false) && ladder.rung() == Rung::kTerm) terminate(flow.filters);
-  if (!highest_ || ladder.rung() > highest_->rung()) highest_ = ladder;
-  if (ladder.rung() != Rung::kKill) return;
-  hold_.ended().describe(ids_of(others));
+  if (shutdown.advance(now_ms(), false) && shutdown.stage() == Stage::kTerm) terminate(flow.filters);
+  if (!highest_ || shutdown.stage() > highest_->stage()) highest_ = shutdown;
+  if (shutdown.stage() != Stage::kKill) return;
+  backend_.ended().describe(ids_of(others));
   for (const Process& other : others) {
-    if (signal_process(other.id, SIGKILL) == Delivery::kSent) hold_.ended().add(other.id.pid);
+    if (signal_process(other.id, SIGKILL) == Delivery::kSent) backend_.ended().add(other.id.pid);
   }
 }
 
 void Closing::terminate(const std::set<int>& filters) {
-  hold_.signal(SIGTERM, [&](const std::vector<Process>& members) {
+  backend_.signal(SIGTERM, [&](const std::vector<Process>& members) {
     InnerTrees inner = find_inner_trees(members);
     for (const ProcessId& keeper : inner.keepers) inner.pids.erase(keeper.pid);
     inner_keepers_ = std::move(inner.keepers);
     inner.pids.insert(filters.begin(), filters.end());
     for (const Process& member : members) {
-      if (hold_.ended().has(member.id.pid)) inner.pids.insert(member.id.pid);
+      if (backend_.ended().has(member.id.pid)) inner.pids.insert(member.id.pid);
     }
     return inner.pids;
   });
@@ -203,31 +203,32 @@ void Closing::terminate(const std::set<int>& filters) {
 
 // Each level of nesting gets half of the time that is left, so that even the innermost has SIGTERM before our SIGKILL.
 void Closing::hurry_inner_trees() {
-  next_hurry_at_ = now_ms() + std::max(ladder_.time_left(now_ms()) / 2, kClosingIntervalMs);
+  next_hurry_at_ = now_ms() + std::max(shutdown_.time_left(now_ms()) / 2, kClosingIntervalMs);
   for (const ProcessId& keeper : inner_keepers_) signal_process(keeper, kHurrySignal);
 }
 
 void Closing::kill() {
   const int64_t began = now_ms();
-  hold_.kill();
+  backend_.kill();
   // The dying need the CPU more than another search does, so a long pass is followed by a long pause.
   next_kill_at_ = now_ms() + (has_given_up() ? kGivenUpIntervalMs : 1 + (2 * (now_ms() - began)));
 }
 
 int Closing::timeout_ms() const {
   const int64_t now = now_ms();
-  int limit = ladder_.time_left(now);
-  if (ladder_.rung() >= Rung::kKill) return sooner(limit, time_until(next_kill_at_, now));
-  if (ladder_.rung() == Rung::kTerm && !inner_keepers_.empty()) limit = sooner(limit, time_until(next_hurry_at_, now));
-  if (ladder_.rung() == Rung::kOpen) return limit;
+  int limit = shutdown_.time_left(now);
+  if (shutdown_.stage() >= Stage::kKill) return sooner(limit, time_until(next_kill_at_, now));
+  if (shutdown_.stage() == Stage::kTerm && !inner_keepers_.empty())
+    limit = sooner(limit, time_until(next_hurry_at_, now));
+  if (shutdown_.stage() == Stage::kOpen) return limit;
   limit = sooner(limit, needs_work_looks() ? time_until(next_work_look_at_, now) : kLongestWaitMs);
   if (!root_exited_at_) return limit;
-  return sooner(limit, ladder_.duration(now) < kLongWaitMs ? kClosingIntervalMs : kLongWaitIntervalMs);
+  return sooner(limit, shutdown_.duration(now) < kLongWaitMs ? kClosingIntervalMs : kLongWaitIntervalMs);
 }
 
 const char* Closing::ended_by() const {
-  const bool others_climbed = highest_ && highest_->rung() > std::max(ladder_.rung(), Rung::kStdin);
-  return (others_climbed ? *highest_ : ladder_).ended_by();
+  const bool others_advanced = highest_ && highest_->stage() > std::max(shutdown_.stage(), Stage::kStdin);
+  return (others_advanced ? *highest_ : shutdown_).ended_by();
 }
 
 }  // namespace contained

@@ -1,4 +1,4 @@
-// Climbs the ladder for one tree, and makes room on it for filters, for working jobs and for inner trees.
+// Runs the shutdown for one tree, and makes room on it for filters, for working jobs and for inner trees.
 #pragma once
 
 #include <optional>
@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/containment.h"
-#include "core/ladder.h"
-#include "keeper/hold.h"
+#include "core/shutdown.h"
+#include "keeper/backend.h"
 #include "os/posix/drain.h"
 #include "os/posix/jobs.h"
 #include "os/posix/work.h"
@@ -16,12 +16,12 @@ namespace contained {
 
 class Closing {
  public:
-  Closing(const Containment& containment, Hold& hold)
-      : hold_(hold),
+  Closing(const Containment& containment, Backend& backend)
+      : backend_(backend),
         keep_after_root_(containment.keep_after_root),
         is_server_(containment.is_server),
-        ladder_(containment.stdin_grace_ms, containment.term_grace_ms) {
-    ladder_.allow_extension(!containment.stdin_grace_given, !containment.term_grace_given);
+        shutdown_(containment.stdin_grace_ms, containment.term_grace_ms) {
+    shutdown_.allow_extension(!containment.stdin_grace_given, !containment.term_grace_given);
   }
 
   // Takes our stdio for the tree's, so call it before closing that.
@@ -38,9 +38,9 @@ class Closing {
   // Someone wants the end, or the owner has gone.
   void ask();
   void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
-    ladder_.change_graces(stdin_ms, term_ms);
+    shutdown_.change_graces(stdin_ms, term_ms);
   }
-  // Signals every member now. If that is SIGTERM, it stands for the ladder's, whose grace begins.
+  // Signals every member now. If that is SIGTERM, it stands for the shutdown's, whose grace begins.
   void cancel(int number);
   // Whoever killed the wrapper wants the server gone, so the stdin grace ends as soon as the tree is not working.
   void on_wrapper_killed();
@@ -54,12 +54,12 @@ class Closing {
   // Until the next step, or kForever.
   int timeout_ms() const;
 
-  bool is_open() const { return ladder_.rung() == Ladder::Rung::kOpen; }
+  bool is_open() const { return shutdown_.stage() == Shutdown::Stage::kOpen; }
   bool root_has_exited() const { return root_exited_at_.has_value(); }
-  bool has_given_up() const { return ladder_.rung() == Ladder::Rung::kGivenUp; }
+  bool has_given_up() const { return shutdown_.stage() == Shutdown::Stage::kGivenUp; }
   const char* ended_by() const;
-  Graces graces_left() const { return ladder_.graces_left(now_ms()); }
-  int64_t duration_ms() const { return ladder_.duration(now_ms()); }
+  Graces graces_left() const { return shutdown_.graces_left(now_ms()); }
+  int64_t duration_ms() const { return shutdown_.duration(now_ms()); }
 
  private:
   void start(bool asked);
@@ -67,19 +67,19 @@ class Closing {
   void look_at_work();
   bool is_stdin_served();
   bool is_settling(const std::vector<Process>& members, int64_t since_exit_ms);
-  void shelter(const Flow& flow, const std::vector<Process>& members);
+  void wait_for_filters(const Flow& flow, const std::vector<Process>& members);
   void terminate(const std::set<int>& filters);
   void step_client();
   void hurry_inner_trees();
   void kill();
 
-  Hold& hold_;
+  Backend& backend_;
   const bool keep_after_root_;
   const bool is_server_;
-  Ladder ladder_;
-  // While filters or working jobs hold the ladder up, the other members climb this copy of it.
-  std::optional<Ladder> others_;
-  std::optional<Ladder> highest_;    // the copy that got furthest
+  Shutdown shutdown_;
+  // While filters or working jobs hold the shutdown up, the other members follow this copy of it.
+  std::optional<Shutdown> others_;
+  std::optional<Shutdown> highest_;  // the copy that got furthest
   std::optional<WorkingJobs> jobs_;  // only if the root succeeded
   std::optional<Drain> drain_;
   std::optional<WorkProbe> probe_;

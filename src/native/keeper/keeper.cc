@@ -8,16 +8,14 @@
 #include "core/attempt.h"
 #include "core/lineage.h"
 #include "core/version.h"
-#include "keeper/bounds.h"
+#include "keeper/backend.h"
 #include "keeper/closing.h"
-#include "keeper/hold.h"
 #include "keeper/report.h"
+#include "keeper/resources.h"
 #include "keeper/root.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
 #include "os/posix/sparing_rules.h"
-#include "os/posix/sweep.h"
-#include "os/posix/tracked_tree.h"
 #include "protocol/client.h"
 #include "protocol/lifeline.h"
 
@@ -25,25 +23,24 @@ namespace contained {
 namespace {
 
 constexpr int kRetryMs = 20;
-constexpr int kFirstVersionToResetSignals = 7;
 
 class Keeper {
  public:
   Keeper(Lifeline& lifeline, Request& request, const Containment& containment)
       : lifeline_(lifeline),
         containment_(containment),
-        bounds_(request, containment, events_),
-        hold_(create_hold(containment, request.marker, events_)),
-        closing_(containment, *hold_) {}
+        resources_(request, containment, events_),
+        backend_(create_backend(containment, request.marker, events_)),
+        closing_(containment, *backend_) {}
 
   void start(const Request& request) {
     const int owner_session = getsid(0);
     events_.watch_signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP, kHurrySignal});
     events_.watch_readable(lifeline_.fd());
-    spawn_root(request, containment_, bounds_, *hold_, root_);
-    hold_->adopt(sparing_rules_for(containment_, request.marker, STDIN_FILENO, root_, owner_session));
+    spawn_root(request, containment_, resources_, *backend_, root_);
+    backend_->adopt(sparing_rules_for(containment_, request.marker, STDIN_FILENO, root_, owner_session));
     closing_.note_stdio();
-    if (bounds_.has_container()) closing_.defer_to_engine(root_.pid);
+    if (resources_.has_container()) closing_.defer_to_engine(root_.pid);
     owner_ = request.owner;
     // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
     events_.watch_exit(owner_, false);
@@ -55,16 +52,16 @@ class Keeper {
     SparingRules spares_nothing;
     spares_nothing.policy.mode = Daemons::kKill;
     spares_nothing.root = root_;
-    hold_->adopt(spares_nothing);
+    backend_->adopt(spares_nothing);
     closing_.skip_graces();
     run();
   }
 
   void report_started() {
     Message message = with_processes({"started"}, {root_});
-    append_terms(message, bounds_.terms());
+    append_terms(message, resources_.terms());
     const bool may_spare = containment_.daemons.mode == Daemons::kAuto;
-    may_spare ? lifeline_.send(message, hold_->backstop().ends()) : lifeline_.send(message);
+    may_spare ? lifeline_.send(message, backend_->backstop().ends()) : lifeline_.send(message);
   }
 
   void run() {
@@ -74,7 +71,7 @@ class Keeper {
     for (bool empty = false;;) {
       bool done = attempt([&] { empty = update(); });
       if (empty) break;
-      done = attempt([&] { climb(); }) && done;
+      done = attempt([&] { advance(); }) && done;
       if (can_leave_survivors()) break;
       if (!done) usleep(kRetryMs * 1000);
       if (!attempt([&] { wait(done ? timeout() : 0); })) wait_without_events();
@@ -87,9 +84,9 @@ class Keeper {
  private:
   // True once the tree is empty.
   bool update() {
-    const auto status = hold_->update();
+    const auto status = backend_->update();
     // Before the exit that it explains.
-    if (const LimitHit hit = bounds_.look(*hold_, status); !hit.empty()) {
+    if (const LimitHit hit = resources_.look(*backend_, status); !hit.empty()) {
       closing_.skip_graces();
       lifeline_.send({"limit", std::string(hit)});
     }
@@ -99,7 +96,7 @@ class Keeper {
       end_container(*status);
     }
     if (!closing_.root_has_exited()) return false;
-    if (hold_->empty()) return true;
+    if (backend_->empty()) return true;
     if (closing_.is_open() && !is_keeping_) start_keeping();
     return false;
   }
@@ -107,7 +104,7 @@ class Keeper {
   // The root has exited, and its jobs are to live on. A wrapper whose command is no server now returns, so from here on
   // the tree lasts as long as the harness.
   void start_keeping() {
-    const ProcessId harness = hold_->sparing().rules().owner;
+    const ProcessId harness = backend_->sparing().rules().owner;
     if (containment_.owner_is_wrapper && (containment_.is_server || harness == owner_)) return;
     if (containment_.owner_is_wrapper) events_.watch_exit(harness, true);
     is_keeping_ = true;
@@ -117,36 +114,36 @@ class Keeper {
   bool has_outlived_wrapper() const { return is_keeping_ && containment_.owner_is_wrapper; }
 
   void end_container(ExitStatus client) {
-    if (!bounds_.has_container()) return;
-    const std::string failure = bounds_.clean_up(closing_.graces_left(), client);
+    if (!resources_.has_container()) return;
+    const std::string failure = resources_.clean_up(closing_.graces_left(), client);
     closing_.resume();
     if (!failure.empty()) lifeline_.send({"cleanup-failed", failure});
   }
 
-  void climb() {
+  void advance() {
     closing_.step();
     if (!closing_.has_given_up() || reported_) return;
     // An empty list would say that nothing is left, so it waits for the next look.
-    const std::vector<Process> survivors = hold_->survivors();
+    const std::vector<Process> survivors = backend_->survivors();
     if (!survivors.empty()) report_closed(survivors);
   }
 
   void hand_over_daemons(const std::string& executable) {
-    const std::vector<Spared>& spared = hold_->sparing().spared();
+    const std::vector<Spared>& spared = backend_->sparing().spared();
     if (spared.empty()) return;
-    bounds_.lift_limits();
+    resources_.lift_limits();
     // A closing tree around this one inherits them, and decides for itself.
     if (is_in_closing_tree(false)) return;
-    start_watcher(executable, {in_use_among(spared), hold_->sparing().rules().owner, containment_.daemons,
+    start_watcher(executable, {in_use_among(spared), backend_->sparing().rules().owner, containment_.daemons,
                                containment_.given_term_grace_ms()});
   }
 
   bool can_leave_survivors() const {
-    return reported_ && !hold_->is_needed_by_survivors() && (owner_gone_ || closing_.root_has_exited());
+    return reported_ && !backend_->is_needed_by_survivors() && (owner_gone_ || closing_.root_has_exited());
   }
 
   int timeout() const {
-    const int limit = sooner(sooner(closing_.timeout_ms(), hold_->idle_interval_ms()), bounds_.timeout_ms());
+    const int limit = sooner(sooner(closing_.timeout_ms(), backend_->idle_interval_ms()), resources_.timeout_ms());
     return lifeline_.has_unsent() ? sooner(limit, kRetryMs) : limit;
   }
 
@@ -192,14 +189,14 @@ class Keeper {
     if (name == "cancel") cancel(int_field(message, 1));
     if (name == "wrapper-killed") closing_.on_wrapper_killed();
     if (name == "abandon") closing_.skip_graces();
-    if (name == "members") lifeline_.send(with_processes({"members"}, ids_of(hold_->members())));
+    if (name == "members") lifeline_.send(with_processes({"members"}, ids_of(backend_->members())));
     if (name == "signal-tree") signal_tree(int_field(message, 1));
     if (closing_.root_has_exited()) return;
     if (name == "signal") ::kill(root_.pid, int_field(message, 1));
     // No group but one that the root has led can have its id.
     if (name == "signal-group") ::killpg(root_.pid, int_field(message, 1));
-    if (name == "terminate" && hold_->ended().add(root_.pid)) {
-      attempt([&] { hold_->ended().describe({root_}); });
+    if (name == "terminate" && backend_->ended().add(root_.pid)) {
+      attempt([&] { backend_->ended().describe({root_}); });
       ::kill(root_.pid, SIGTERM);
       ::kill(root_.pid, SIGCONT);
     }
@@ -211,24 +208,24 @@ class Keeper {
   }
 
   void signal_tree(int number) {
-    // Only the last rung catches what is being forked.
-    number == SIGKILL ? closing_.skip_graces() : hold_->signal(number, find_go_betweens);
+    // Only the last stage catches what is being forked.
+    number == SIGKILL ? closing_.skip_graces() : backend_->signal(number, find_keepers_and_wrappers);
   }
 
   void report_closed(const std::vector<Process>& survivors) {
     end_container({0, SIGKILL});  // if its client is among the survivors
     attempt([&] {
-      for (const Message& message : name_processes(*hold_)) lifeline_.send(message);
+      for (const Message& message : name_processes(*backend_)) lifeline_.send(message);
     });
-    lifeline_.send(closed_message(closing_, *hold_, survivors));
+    lifeline_.send(closed_message(closing_, *backend_, survivors));
     reported_ = true;
   }
 
   Lifeline& lifeline_;
   const Containment containment_;
   Events events_;
-  Bounds bounds_;
-  const std::unique_ptr<Hold> hold_;
+  Resources resources_;
+  const std::unique_ptr<Backend> backend_;
   Closing closing_;
   ProcessId root_;
   ProcessId owner_;
@@ -245,41 +242,24 @@ std::vector<Descriptor> take_descriptors_below(int limit) {
   return descriptors;
 }
 
-// An owner from before version 3 has no sweep of its own.
-void sweep_for_owner(int lifeline, const Request& request, const Containment& containment) {
-  send_all(lifeline, encode(with_processes({"started"}, {ProcessId{}})));
-  LostTree lost;
-  lost.rules = rules_for(containment, request.lost_root, getsid(0));
-  lost.marker = request.marker;
-  lost.sparing.policy = containment.daemons;
-  ShutdownReport report = sweep(lost);
-  report.survivors.insert(report.survivors.end(), report.doubtful.begin(), report.doubtful.end());
-  const Message closed{"closed", "kill", std::to_string(report.ended.count()), std::to_string(report.duration_ms)};
-  send_all(lifeline, encode(with_processes(closed, report.survivors)));
-}
-
 }  // namespace
 
 int run_keeper(int lifeline_fd, int version) {
   std::optional<Lifeline> lifeline;
   std::optional<Keeper> keeper;
   const bool running = run_reporting_failure(lifeline_fd, [&] {
-    if (version < kOldestVersion || version > kVersion) throw SystemError("version", ENOTSUP, Phase::kVersion);
+    if (version != kVersion) throw SystemError("version", ENOTSUP, Phase::kVersion);
     // Our copies close at the end of this block, or the tree's pipes would never see EOF or EPIPE.
     const std::vector<Descriptor> stdio = take_descriptors_below(lifeline_fd);
     os::close_descriptors_from(lifeline_fd + 1);
     check("fcntl", fcntl(lifeline_fd, F_SETFD, FD_CLOEXEC));
     // What the owner ignores would stay ignored in the root, and an ignored SIGCHLD would hide its status from us.
-    version < kFirstVersionToResetSignals ? os::reset_signal_actions() : os::reset_private_signal_actions();
+    os::reset_private_signal_actions();
     const auto message = read_message(lifeline_fd);
     if (!message) throw SystemError("read", EPIPE);
     Request request = to_request(*message);
     const Containment containment = parse_containment(request.flags, request.env);
-    if (request.task == Request::Task::kSweep) {
-      sweep_for_owner(lifeline_fd, request, containment);
-    } else {
-      keeper.emplace(lifeline.emplace(lifeline_fd), request, containment).start(request);
-    }
+    keeper.emplace(lifeline.emplace(lifeline_fd), request, containment).start(request);
   });
   if (!keeper || !lifeline) return running ? 0 : 1;
   if (!running) {

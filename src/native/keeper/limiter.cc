@@ -21,15 +21,15 @@ class Sampler : public Limiter {
 
   const char* enforcement() const override { return "sampled"; }
 
-  uint64_t domain() const override { return read_domain(getpid()); }
+  uint64_t resource_group() const override { return read_resource_group(getpid()); }
 
-  LimitHit look(Hold& hold) override {
+  LimitHit look(Backend& backend) override {
     if (timeout_ms() > 0) return {};
     due_at_ = now_ms() + kSampleIntervalMs;
     // By the clock, a busy machine would make the pauses long just when a tree runs away.
     const std::clock_t began = std::clock();
     // What is the user's does not count. It takes more reading to tell, so that waits until a limit seems to be passed.
-    const LimitHit hit = judge(hold.members()).empty() ? LimitHit() : judge(hold.spare());
+    const LimitHit hit = judge(backend.members()).empty() ? LimitHit() : judge(backend.spare());
     const int64_t work_ms = cpu_ms_since(began);
     due_at_ = std::max(due_at_, now_ms() + (kRestPerWork * work_ms));
     return hit;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/containment.h"
-#include "keeper/hold.h"
+#include "keeper/backend.h"
 
 namespace contained {
 
@@ -20,13 +20,13 @@ class Limiter {
   virtual const char* enforcement() const = 0;
 
   // The root's. Even a sampler may have left the owner's, for a scope that proved to be of no use.
-  virtual uint64_t domain() const = 0;
+  virtual uint64_t resource_group() const = 0;
 
   // Runs in the root between fork and exec, before it gives up any privilege.
   virtual void enter_root() {}
 
   // Called whenever the keeper wakes, until it has named a limit.
-  virtual LimitHit look(Hold& hold) = 0;
+  virtual LimitHit look(Backend& backend) = 0;
 
   // Once the tree has closed, for the processes that it spared.
   virtual void lift() {}

@@ -4,11 +4,12 @@
 
 namespace contained {
 
-std::vector<Message> name_processes(Hold& hold) {
+std::vector<Message> name_processes(Backend& backend) {
   Message ended{"ended"};
-  for (const auto& [pid, command] : hold.ended().described()) ended.insert(ended.end(), {std::to_string(pid), command});
+  for (const auto& [pid, command] : backend.ended().described())
+    ended.insert(ended.end(), {std::to_string(pid), command});
   Message spared{"spared"};
-  for (const Spared& one : hold.sparing().spared()) {
+  for (const Spared& one : backend.sparing().spared()) {
     append_process(spared, one.process.id);
     spared.emplace_back(name_of(one.reason));
   }
@@ -18,8 +19,8 @@ std::vector<Message> name_processes(Hold& hold) {
   return messages;
 }
 
-Message closed_message(const Closing& closing, Hold& hold, const std::vector<Process>& survivors) {
-  const std::string terminated = std::to_string(hold.ended().count());
+Message closed_message(const Closing& closing, Backend& backend, const std::vector<Process>& survivors) {
+  const std::string terminated = std::to_string(backend.ended().count());
   return with_processes({"closed", closing.ended_by(), terminated, std::to_string(closing.duration_ms())},
                         ids_of(survivors));
 }

@@ -3,15 +3,15 @@
 
 #include <vector>
 
+#include "keeper/backend.h"
 #include "keeper/closing.h"
-#include "keeper/hold.h"
 #include "protocol/message.h"
 
 namespace contained {
 
 // `ended` and `spared`, each only if it names a process.
-std::vector<Message> name_processes(Hold& hold);
+std::vector<Message> name_processes(Backend& backend);
 
-Message closed_message(const Closing& closing, Hold& hold, const std::vector<Process>& survivors);
+Message closed_message(const Closing& closing, Backend& backend, const std::vector<Process>& survivors);
 
 }  // namespace contained

@@ -8,13 +8,13 @@
 namespace contained {
 namespace {
 
-void become_root(const Request& request, const Containment& containment, const Bounds& bounds, Hold& hold) {
+void become_root(const Request& request, const Containment& containment, const Resources& resources, Backend& backend) {
   if (!containment.share_terminal) check("setsid", setsid());
-  during(Phase::kLimits, [&] { bounds.enter_root(); });
-  hold.enter_root();
+  during(Phase::kLimits, [&] { resources.enter_root(); });
+  backend.enter_root();
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) set_blocking(fd, true);
   during(Phase::kCommand, [&] { take_place(request); });
-  hold.bind_root();
+  backend.bind_root();
   unblock_signals();
   if (request.task == Request::Task::kProbe) _exit(0);
   const int code = exec_command(request);
@@ -23,14 +23,14 @@ void become_root(const Request& request, const Containment& containment, const B
 
 }  // namespace
 
-void spawn_root(const Request& request, const Containment& containment, const Bounds& bounds, Hold& hold,
+void spawn_root(const Request& request, const Containment& containment, const Resources& resources, Backend& backend,
                 ProcessId& root) {
   // A root that shares the terminal has to be forked while we are still in the owner's session.
   if (!containment.share_terminal) check("setsid", setsid());
   SocketPair report = create_socket_pair();
   root.pid = check("fork", fork());
   if (root.pid == 0) {
-    run_reporting_failure(report.theirs.get(), [&] { become_root(request, containment, bounds, hold); });
+    run_reporting_failure(report.theirs.get(), [&] { become_root(request, containment, resources, backend); });
     _exit(kExitNotFound);
   }
   if (containment.share_terminal) check("setsid", setsid());

@@ -105,12 +105,12 @@ std::optional<Message> exchange(int lifeline, const Request& request, Backstop& 
 }
 
 LostKeeper lost_keeper(const std::string& executable, const Request& request, int root_stdin, ProcessId root,
-                       uint64_t domain) {
+                       uint64_t resource_group) {
   const Containment containment = parse_containment(request.flags, request.env);
   LostKeeper lost{{}, executable, containment.given_term_grace_ms()};
   lost.tree.rules = rules_for(containment, root, getsid(0));
-  lost.tree.rules.domain = domain;
-  lost.tree.marker = domain == 0 ? request.marker : with_domain(request.marker, domain);
+  lost.tree.rules.resource_group = resource_group;
+  lost.tree.marker = resource_group == 0 ? request.marker : with_resource_group(request.marker, resource_group);
   lost.tree.sparing = sparing_rules_for(containment, request.marker, root_stdin, root, getsid(0));
   return lost;
 }
@@ -128,7 +128,7 @@ StartedKeeper start_keeper(const std::string& executable, const std::vector<int>
     if (const auto started = exchange(lifeline.ours.get(), request, *backstop)) {
       const ProcessId root = process_field(*started, 1);
       const Terms terms = terms_field(*started, 3);
-      LostKeeper if_lost = lost_keeper(executable, request, descriptors.front(), root, terms.domain);
+      LostKeeper if_lost = lost_keeper(executable, request, descriptors.front(), root, terms.resource_group);
       if_lost.tree.backstop = backstop;
       return {pid, std::move(lifeline.ours), root, terms, std::move(if_lost)};
     }

@@ -72,7 +72,8 @@ Message with_processes(Message message, const std::vector<ProcessId>& processes)
 }
 
 void append_terms(Message& message, const Terms& terms) {
-  message.insert(message.end(), {terms.enforcement, std::to_string(terms.domain), terms.has_container ? "1" : "0"});
+  message.insert(message.end(),
+                 {terms.enforcement, std::to_string(terms.resource_group), terms.has_container ? "1" : "0"});
 }
 
 Terms terms_field(const Message& message, size_t index) {
@@ -87,7 +88,6 @@ Message to_message(const Request& request) {
                   std::to_string(request.uid),
                   std::to_string(request.gid)};
   append_process(message, request.owner);
-  append_process(message, request.lost_root);
   append_list(message, request.flags);
   append_list(message, request.argv);
   append_list(message, request.env);
@@ -96,7 +96,7 @@ Message to_message(const Request& request) {
 
 Request to_request(const Message& message) {
   const int task = int_field(message, 0);
-  if (task < 0 || task > static_cast<int>(Request::Task::kSweep)) throw ProtocolError("an unknown task");
+  if (task < 0 || task > static_cast<int>(Request::Task::kProbe)) throw ProtocolError("an unknown task");
   Request request;
   request.task = static_cast<Request::Task>(task);
   request.marker = field(message, 1);
@@ -105,8 +105,7 @@ Request to_request(const Message& message) {
   request.uid = int_field(message, 4);
   request.gid = int_field(message, 5);
   request.owner = process_field(message, 6);
-  request.lost_root = process_field(message, 8);
-  size_t index = 10;
+  size_t index = 8;
   request.flags = take_list(message, index);
   request.argv = take_list(message, index);
   request.env = take_list(message, index);

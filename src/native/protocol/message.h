@@ -67,8 +67,8 @@ struct ExitStatus {
 
 // How a tree turned out to be held.
 struct Terms {
-  std::string enforcement;  // of its limits; empty without any
-  uint64_t domain = 0;      // the root's, which then replaces the marker's; 0 if it is the owner's
+  std::string enforcement;      // of its limits; empty without any
+  uint64_t resource_group = 0;  // the root's, which then replaces the marker's; 0 if it is the owner's
   bool has_container = false;
 };
 
@@ -79,11 +79,9 @@ struct Request {
   enum class Task {
     kStart,  // start the command and hold its tree
     kProbe,  // set everything up, but run nothing
-    kSweep,  // end what is left of the tree of `lost_root`, for an owner from before version 3
   };
   Task task = Task::kStart;
   ProcessId owner;
-  ProcessId lost_root;
   std::vector<std::string> flags;
   std::string marker;
   std::string file;

@@ -11,14 +11,14 @@
 #include "keeper/keeper.h"
 #include "keeper/watcher.h"
 #include "os/posix/nesting.h"
-#include "wrapper/front.h"
+#include "wrapper/posix.h"
 
 int main(int argc, char** argv) {
   using namespace contained;
   try {
     const std::vector<std::string> words(argv, argv + argc);
     if (argc > 1 && words[1] == "run") {
-      return run_front(parse_wrapper_arguments({words.begin() + 2, words.end()}, isatty(STDIN_FILENO) == 1));
+      return run_wrapper(parse_wrapper_arguments({words.begin() + 2, words.end()}, isatty(STDIN_FILENO) == 1));
     }
     if (argc > 1 && words[1] == kRoleWatching) {
       detach_watcher(to_watch_order({words.begin() + 2, words.end()}));
@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
     const auto fd = argc > 2 && words[1] == kRoleKeeping ? parse_number<int>(words[2]) : std::nullopt;
     if (fd) {
       remember_role(argv[1]);
-      return run_keeper(*fd, argc > 3 ? parse_number<int>(words[3]).value_or(0) : 1);
+      return run_keeper(*fd, argc > 3 ? parse_number<int>(words[3]).value_or(0) : 0);
     }
     throw std::invalid_argument(
         "this program is part of the spawn-contained package: see `spawn-contained run --help`");

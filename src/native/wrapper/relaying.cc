@@ -6,12 +6,12 @@
 
 #include "container/cleanup.h"
 #include "core/fields.h"
-#include "core/ladder.h"
+#include "core/shutdown.h"
 
 namespace contained {
 namespace {
 
-// As in src/ts/relay/front.ts. A sleeping wrapper can outlive an upgrade of the relay.
+// As in src/ts/relay/wrapper.ts. A sleeping wrapper can outlive an upgrade of the relay.
 constexpr const char* kRelayVersion = "1";
 
 std::string encode_list(const char* name, Message fields) {

@@ -27,7 +27,7 @@ BOOL WINAPI on_console_event(DWORD event) {
   if (event == CTRL_LOGOFF_EVENT) return FALSE;
   if (event == CTRL_C_EVENT && ignores_ctrl_c) return TRUE;
   SetEvent(interrupted);
-  // For the events after these two, Windows ends us as soon as we return. Staying gives the ladder a few seconds.
+  // For the events after these two, Windows ends us as soon as we return. Staying gives the shutdown a few seconds.
   if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) Sleep(INFINITE);
   return TRUE;
 }
@@ -50,7 +50,7 @@ std::string describe(const SystemError& error) {
   return narrow(text) + " (" + error.call() + ", error " + std::to_string(error.code()) + ')';
 }
 
-// Climbs the ladder from the moment one of `reasons` is signalled or the root exits. With an `heir`, it returns as soon
+// Runs the shutdown from the moment one of `reasons` is signalled or the root exits. With an `heir`, it returns as soon
 // as only kept jobs are left: a handle in the harness keeps those until that ends.
 int supervise(JobTree& tree, std::vector<HANDLE> reasons, const HarnessWatch* heir) {
   while (const std::optional<Wait> wait = tree.step()) {

@@ -29,9 +29,9 @@ export interface StartedTree {
 
 export interface TreeState {
   limitHit?: LimitHit;
-  /** Present once the root has exited. `killed` means that the ladder did it. */
+  /** Present once the root has exited. `killed` means that the shutdown did it. */
   root?: { exitCode: number; killed: boolean };
-  /** Present once the ladder is over. */
+  /** Present once the shutdown is over. */
   outcome?: Omit<TreeOutcome, 'keeperLost' | 'spared'>;
 }
 

@@ -10,7 +10,7 @@ import { flagsOf, type Graces, type LaunchRequest, type Tree, type TreeListener 
 /** Every signal terminates on Windows. Node reports these by their own names, and the rest as SIGKILL. */
 const NAMED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM'] as const;
 
-/** Well under the shortest postponement in src/native/core/ladder.h. */
+/** Well under the shortest postponement in src/native/core/shutdown.h. */
 const OUTPUT_POLL_MS = 50;
 
 function start(request: LaunchRequest, wake: () => void): StartedTree {
@@ -25,7 +25,7 @@ function start(request: LaunchRequest, wake: () => void): StartedTree {
   return windowsAddon().startTree({ file, argv, cwd, env: env(), marker, stdio, hide, verbatim, flags }, wake);
 }
 
-/** A tree in a kill-on-close job. The addon climbs the ladder, and wakes us when there is news. */
+/** A tree in a kill-on-close job. The addon runs the shutdown, and wakes us when there is news. */
 export class JobTree implements Tree {
   readonly pid: number;
   readonly guarantee = 'kernel';

@@ -70,9 +70,9 @@ export interface Tree {
   signalRoot(signal: number): string | undefined;
   /** Signals every member, soon. SIGKILL goes on until the tree is empty. */
   signalAll(signal: number): void;
-  /** Starts the ladder; the caller ends stdin. The root's exit does this too, unless `onRootExit` is `'keep'`. */
+  /** Starts the shutdown; the caller ends stdin. The root's exit does this too, unless `onRootExit` is `'keep'`. */
   close(graces: Graces): void;
-  /** Signals every member, soon, and starts the ladder. */
+  /** Signals every member, soon, and starts the shutdown. */
   cancel(signal: number): void;
   /** For a relay. The stdin grace then ends as soon as the tree is not working. */
   onWrapperKilled?(): void;

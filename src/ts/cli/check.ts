@@ -20,7 +20,7 @@ Options:
 
 Exits with 0 if the server is clean, 1 if it leaks, 2 if it could not be run.`;
 
-/** Longer than the wrapper's whole ladder, so that a server which takes our advice passes. */
+/** Longer than the wrapper's whole shutdown, so that a server which takes our advice passes. */
 const DEFAULT_GRACE_MS = 5000;
 const MAX_LISTED = 10;
 const SECTIONS: [Fate, string, Color | undefined][] = [

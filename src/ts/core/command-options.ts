@@ -3,7 +3,7 @@ import { invalidOption } from './errors.js';
 
 /** For a wrapped command that is no server. */
 export interface StdinOptions {
-  /** With `'ignore'`, the end of stdin is only the end of the command's input. Default `'close'`, which starts the ladder. */
+  /** With `'ignore'`, the end of stdin is only the end of the command's input. Default `'close'`, which starts the shutdown. */
   onStdinEnd?: 'close' | 'ignore' | undefined;
 }
 

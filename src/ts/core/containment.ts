@@ -4,7 +4,7 @@ import { LIMIT_OPTIONS, resolveTreeLimits, type TreeLimits } from './limits.js';
 import type { Guarantee } from './reports.js';
 
 export const DEFAULT_GRACE_MS = 2000;
-/** How long a default grace can go on, as in src/native/core/ladder.h. */
+/** How long a default grace can go on, as in src/native/core/shutdown.h. */
 export const LONGEST_EXTENSION_MS = 30_000;
 
 /** What is left running when the rest is ended. See docs/sparing.md. */

@@ -8,8 +8,8 @@ export interface Marker {
   /** The whole `NAME=value` pair. */
   pair: string;
   tree: string;
-  /** Where the root started: see `read_domain` in src/native/core/process.h. Not every marker says. */
-  domain: string | undefined;
+  /** Where the root started: see `read_resource_group` in src/native/core/process.h. Not every marker says. */
+  resourceGroup: string | undefined;
   owner: { pid: number; start: string };
   pidNamespace: string;
   daemons: 'auto' | 'kill' | 'spare';
@@ -29,7 +29,7 @@ export function parseMarker(value: string | undefined): Marker | undefined {
   return {
     pair: `${MARKER_NAME}=${value}`,
     tree,
-    domain: /@(\d+)$/.exec(tree)?.[1],
+    resourceGroup: /@(\d+)$/.exec(tree)?.[1],
     owner: { pid: Number(pid), start },
     pidNamespace,
     daemons: daemons as Marker['daemons'],

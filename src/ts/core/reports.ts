@@ -33,7 +33,7 @@ export interface CloseReport {
   /** The root's exit code, or null if a signal ended it or it survived. */
   exitCode: number | null;
   signal: NodeJS.Signals | null;
-  /** The last rung of the ladder that the tree needed. */
+  /** The last stage of the shutdown that the tree needed. */
   endedBy: 'itself' | 'stdin' | 'term' | 'kill';
   /** How many processes had to be signalled or terminated. */
   terminated: number;
@@ -43,7 +43,7 @@ export interface CloseReport {
   spared: SparedProcess[];
   /** Members that outlasted SIGKILL, such as another user's. With `keeperLost`, also what may be a member and was spared. */
   survivors: ProcessInfo[];
-  /** From the start of the ladder until the tree was empty. */
+  /** From the start of the shutdown until the tree was empty. */
   durationMs: number;
   /** The keeper was killed, so the tree was swept on the evidence that remained. */
   keeperLost: boolean;

@@ -108,7 +108,7 @@ export class ContainedStdioClientTransport {
     this[STATE].session?.setProtocolVersion(version);
   }
 
-  /** Climbs the ladder, and resolves once the tree is empty and `onclose` has fired. */
+  /** Runs the shutdown, and resolves once the tree is empty and `onclose` has fired. */
   async close(): Promise<void> {
     await this[STATE].session?.close();
   }

@@ -1,4 +1,4 @@
-// The relay ends, and complains, as the wrapper does without it: see src/native/wrapper/front.cc.
+// The relay ends, and complains, as the wrapper does without it: see src/native/wrapper/posix.cc.
 import { RefusedCommand } from '../backend/failures.js';
 import { printable } from '../cli/text.js';
 import { ContainedError } from '../core/errors.js';

@@ -9,8 +9,8 @@ import { native } from '../native.js';
 import type { Memory } from '../sleep/memory.js';
 import { spawnContained } from '../spawn/spawn.js';
 import { IS_SERVER } from '../spawn/types.js';
-import { readWakingBytes, report, takeOrders } from './front.js';
 import { Relay } from './relay.js';
+import { readWakingBytes, report, takeOrders } from './wrapper.js';
 
 const TRACKER_FLAG = '--tracker-only';
 

@@ -44,7 +44,7 @@ export interface Errand {
 /** Runs a `Sleeper` between this process's stdio and the server's. */
 export class Relay {
   readonly #sleeper: Sleeper<Buffer>;
-  /** The ladder would cut the output of a server that a slow client is holding back. */
+  /** The shutdown would cut the output of a server that a slow client is holding back. */
   readonly #timer = new Timer(() => this.#client.isFull || this.#sleeper.timeUp());
   readonly #splitter: Splitter;
   #outlet: Outlet | undefined;

@@ -28,7 +28,7 @@ export interface Host<Wire> {
   toClient(line: Line<Wire>): void;
   /** Starts a tree. For each, also one that fails to start, the host later calls `ended()` and then `emptied()`. */
   start(): void;
-  /** Has the tree climb the ladder. */
+  /** Has the tree go through the shutdown. */
   stop(): void;
   /** Has `timeUp()` called after that long, in place of any call that is due. */
   setTimer(ms: number): void;

@@ -146,7 +146,7 @@ int proc_pidinfo(int pid, int flavor, uint64_t argument, void* buffer, int size)
       process->was_described = process->was_listed;
       return copy_out(describe(*process), buffer, size);
     case PROC_PIDCOALITIONINFO:
-      return copy_out(CoalitionInfo{process->domain, process->domain + 1000, {}}, buffer, size);
+      return copy_out(CoalitionInfo{process->resource_group, process->resource_group + 1000, {}}, buffer, size);
     case PROC_PIDTASKINFO:
       // fill_taskprocinfo counts in the hardware's ticks, whoever asks.
       return copy_out(proc_taskinfo{1 << 20, process->cpu_ticks, 0, 1, 0}, buffer, size);

@@ -10,7 +10,7 @@ Xnu xnu;
 
 namespace {
 
-// Far beyond any ladder.
+// Far beyond any shutdown.
 constexpr int64_t kEndOfTimeMs = 600'000;
 
 }  // namespace
@@ -58,7 +58,7 @@ Proc* Xnu::fork(const Proc& parent) {
 
 // posix_spawn: launchd names a coalition for each job. Any other child gets its parent's, in cloneproc.
 void Xnu::launch(Proc& job) {
-  job.domain = next_coalition_++;
+  job.resource_group = next_coalition_++;
   job.marked = job.marked && switches.apps;
   exec(job);
 }

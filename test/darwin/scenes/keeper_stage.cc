@@ -23,8 +23,8 @@ void start_watcher(const std::string& /*executable*/, const WatchOrder& order) {
 }
 
 // Stands in for keeper/root.cc, which needs a fork that returns twice.
-void spawn_root(const Request& /*request*/, const Containment& containment, const Bounds& /*bounds*/, Hold& hold,
-                ProcessId& root) {
+void spawn_root(const Request& /*request*/, const Containment& containment, const Resources& /*resources*/,
+                Backend& backend, ProcessId& root) {
   Proc& keeper = xnu.table.at(xnu.self);
   if (!containment.share_terminal) xnu.setsid(keeper);
   Proc& child = *xnu.fork(keeper);
@@ -34,7 +34,7 @@ void spawn_root(const Request& /*request*/, const Containment& containment, cons
   if (const auto process = read_process(root.pid)) root = process->id;
   try {
     xnu.self = child.id.pid;
-    hold.enter_root();
+    backend.enter_root();
     xnu.self = keeper.id.pid;
   } catch (const SystemError&) {
     xnu.self = keeper.id.pid;

@@ -1,8 +1,8 @@
 // One tree that holds everything that is spared and everything that only looks like it, under each path that kills.
 #include <unistd.h>
 
+#include "core/leftovers.h"
 #include "core/orphans.h"
-#include "core/shutdown.h"
 #include "guard/family.h"
 #include "keeper/watcher.h"
 #include "os/posix/sparing_rules.h"
@@ -135,7 +135,7 @@ Totals under_guard(const Plan& plan) {
   options.marker = kMarker;
   const std::unique_ptr<Family> family = watch_family(options);
   const Cast cast = populate(root, harness, outsider);
-  shut_down(*family, Ladder(0, kTermGraceMs));
+  shut_down(*family, Shutdown(0, kTermGraceMs));
   return who_lives(cast);
 }
 
@@ -163,7 +163,7 @@ Totals under_reap(const Plan& plan) {
   OrphanedTree tree;
   tree.marker = kMarker;
   tree.owner = harness.id;
-  tree.domain = harness.domain;
+  tree.resource_group = harness.resource_group;
   xnu.exit(harness);
   xnu.self = start_outsider().id.pid;
   end_orphans({tree}, std::nullopt);

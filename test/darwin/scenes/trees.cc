@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "guard/family.h"
-#include "keeper/hold.h"
+#include "keeper/backend.h"
 #include "os/posix/descriptor.h"
 #include "os/posix/sweep.h"
 #include "os/posix/tracked_tree.h"

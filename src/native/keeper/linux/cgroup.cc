@@ -31,18 +31,18 @@ class Cgroup : public Limiter {
     if (limits.cpu_percent > 0) limit_cpu(limits.cpu_percent);
     members_ = open_file("tree/cgroup.procs", O_WRONLY);
     std::string cgroups = read_proc_file(AT_FDCWD, "/proc/self/cgroup").value_or("");
-    domain_ = digest(cgroups.replace(cgroups.rfind('/') + 1, std::string::npos, "tree\n"));
+    resource_group_ = digest(cgroups.replace(cgroups.rfind('/') + 1, std::string::npos, "tree\n"));
   }
 
   ~Cgroup() override { events_.watch_changes(-1, -1); }
 
   const char* enforcement() const override { return "kernel"; }
 
-  uint64_t domain() const override { return domain_; }
+  uint64_t resource_group() const override { return resource_group_; }
 
   void enter_root() override { check("entering the cgroup", write(members_.get(), "0", 1)); }
 
-  LimitHit look(Hold& /*hold*/) override {
+  LimitHit look(Backend& /*backend*/) override {
     if (has_counted(memory_events_, "oom")) return kMemoryLimit;
     if (has_counted(task_events_, "max")) return kTaskLimit;
     events_.watch_changes(memory_events_.get(), task_events_.get());
@@ -97,7 +97,7 @@ class Cgroup : public Limiter {
   Descriptor members_;
   Descriptor memory_events_;
   Descriptor task_events_;
-  uint64_t domain_ = 0;
+  uint64_t resource_group_ = 0;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "core/clock.h"
 #include "core/containment.h"
 #include "core/fields.h"
-#include "keeper/errand.h"
+#include "keeper/subprocess.h"
 #include "os/linux/procfs.h"
 #include "os/posix/os.h"
 
@@ -45,7 +45,7 @@ void ask_for_scope(const std::string& bus, const std::string& unit) {
                                  unit + " fail 4 PIDs au 1 " + std::to_string(getpid()) +
                                  " Delegate b true CollectMode s inactive-or-failed TasksMax t 18446744073709551615 0",
                              ' ');
-  const ErrandResult result = run_errand(busctl, kDeadlineMs);
+  const SubprocessResult result = run_subprocess(busctl, kDeadlineMs);
   if (result.exit_code == 0) return;
   throw SystemError("asking systemd for a scope (busctl: " + printable(result.last_words()) + ')', EIO);
 }

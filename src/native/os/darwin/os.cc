@@ -123,8 +123,8 @@ Effort read_effort(int pid) {
 
 bool counts_writes_promptly(int /*pid*/, int /*fd*/) { return false; }
 
-uint64_t stamp_own_process() { return 0; }
+uint64_t tag_own_process() { return 0; }
 
-bool has_stamp(int /*pid*/, uint64_t /*stamp*/) { return false; }
+bool has_tag(int /*pid*/, uint64_t /*tag*/) { return false; }
 
 }  // namespace contained::os

@@ -163,7 +163,9 @@ std::vector<std::string> read_arguments(int pid) { return read_procargs(pid).arg
 
 std::vector<std::string> read_environment(int pid) { return read_procargs(pid).environment; }
 
-uint64_t read_domain(int pid) { return read_info<Coalitions>(pid, kCoalitionFlavor).value_or(Coalitions{}).resource; }
+uint64_t read_resource_group(int pid) {
+  return read_info<Coalitions>(pid, kCoalitionFlavor).value_or(Coalitions{}).resource;
+}
 
 Delivery signal_process(ProcessId id, int signal) {
   // A signal that is bound to a version also misses a process that has just exec'd.
@@ -192,7 +194,7 @@ uint64_t own_machine() {
 
 // There are no subreapers. But launchd is also the parent of every app, and only coalitions tell those from orphans.
 std::optional<ProcessId> find_adopter() {
-  if (read_domain(getpid()) == 0) return std::nullopt;
+  if (read_resource_group(getpid()) == 0) return std::nullopt;
   return ProcessId{1, 0};
 }
 

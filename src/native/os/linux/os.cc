@@ -91,19 +91,19 @@ int socket_peer(int fd) {
 Delivery signal_child_of(int parent, ProcessId child, int signal) { return signal_checked(child, parent, signal); }
 
 // Linux has not enforced the limit on file locks since 2.4.25, and lets anyone read it.
-uint64_t stamp_own_process() {
+uint64_t tag_own_process() {
   constexpr int kPidBits = 22;
   const ProcessId self = own_process();
-  const uint64_t stamp = (uint64_t{1} << 62) | (self.start << kPidBits) | static_cast<uint64_t>(self.pid);
+  const uint64_t tag = (uint64_t{1} << 62) | (self.start << kPidBits) | static_cast<uint64_t>(self.pid);
   rlimit limit{};
   if (getrlimit(RLIMIT_LOCKS, &limit) == -1) return 0;
-  limit.rlim_cur = stamp;
-  return setrlimit(RLIMIT_LOCKS, &limit) == 0 && has_stamp(self.pid, stamp) ? stamp : 0;
+  limit.rlim_cur = tag;
+  return setrlimit(RLIMIT_LOCKS, &limit) == 0 && has_tag(self.pid, tag) ? tag : 0;
 }
 
-bool has_stamp(int pid, uint64_t stamp) {
+bool has_tag(int pid, uint64_t tag) {
   const auto limits = read_proc_file(AT_FDCWD, "/proc/" + std::to_string(pid) + "/limits");
-  return limits && limits->find(' ' + std::to_string(stamp) + ' ') != std::string::npos;
+  return limits && limits->find(' ' + std::to_string(tag) + ' ') != std::string::npos;
 }
 
 }  // namespace contained::os

@@ -51,7 +51,7 @@ std::vector<std::string> read_arguments(int pid) {
 
 std::vector<std::string> read_environment(int pid) { return read_fields(pid, "environ"); }
 
-uint64_t read_domain(int pid) {
+uint64_t read_resource_group(int pid) {
   const auto cgroups = read_proc_file(AT_FDCWD, entry(pid, "cgroup"));
   return cgroups ? digest(*cgroups) : 0;
 }

@@ -48,7 +48,7 @@ InnerTrees find_inner_trees(const std::vector<Process>& members) {
   return trees;
 }
 
-std::set<int> find_go_betweens(const std::vector<Process>& members) {
+std::set<int> find_keepers_and_wrappers(const std::vector<Process>& members) {
   std::set<int> pids;
   for (const Process& member : members) {
     if (!is_keeper(member)) continue;

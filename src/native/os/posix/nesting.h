@@ -11,7 +11,7 @@
 
 namespace contained {
 
-// A keeper's first two arguments. Once its ladder has started, it overwrites the second for guards below it to see.
+// A keeper's first two arguments. Once its shutdown has started, it overwrites the second for guards below it to see.
 inline constexpr const char* kKeeperName = "spawn-contained-keeper";
 inline constexpr std::string_view kRoleKeeping = "keep";
 inline constexpr std::string_view kRoleClosing = "shut";
@@ -29,13 +29,13 @@ struct InnerTrees {
 InnerTrees find_inner_trees(const std::vector<Process>& members);
 
 // The pids of all inner keepers and their wrappers, which would pass a signal on or take it for an order.
-std::set<int> find_go_betweens(const std::vector<Process>& members);
+std::set<int> find_keepers_and_wrappers(const std::vector<Process>& members);
 
 // In a keeper: `role` is its second argument, as main() got it.
 void remember_role(char* role);
 void show_closing();
 
-// Whether the nearest keeper above this process is climbing its ladder, and will end this process with the rest.
+// Whether the nearest keeper above this process is shutting down, and will end this process with the rest.
 bool is_in_closing_tree(bool tree_spares_daemons);
 
 }  // namespace contained

@@ -21,7 +21,7 @@ uint64_t earliest_start(const OrphanedTree& tree) {
 
 LostTree to_lost_tree(const OrphanedTree& tree) {
   LostTree lost{rules_without_root(earliest_start(tree)), tree.marker, {}, tree.members, tree.others, nullptr};
-  lost.rules.domain = tree.domain;
+  lost.rules.resource_group = tree.resource_group;
   lost.sparing.policy = tree.policy;
   lost.sparing.owner = tree.owner;
   for (const Process& server : read_living({tree.server})) {

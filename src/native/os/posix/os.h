@@ -1,4 +1,4 @@
-// Where Linux and macOS differ, apart from the process table, Events and Hold. Each implements this in its os.cc.
+// Where Linux and macOS differ, apart from the process table, Events and Backend. Each implements this in its os.cc.
 #pragma once
 
 #include <cstdint>
@@ -41,9 +41,9 @@ Delivery signal_child_of(int parent, ProcessId child, int signal);
 
 // Gives this process a number that all its later descendants inherit, and that no copy of its environment carries.
 // Returns it, or 0 where there is no place for one. Children can see it, so a root, which starts as in Node, gets none.
-uint64_t stamp_own_process();
+uint64_t tag_own_process();
 
-bool has_stamp(int pid, uint64_t stamp);
+bool has_tag(int pid, uint64_t tag);
 
 // What some process has open at one descriptor.
 struct Stream {

@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "core/attempt.h"
+#include "core/leftovers.h"
 #include "core/lineage.h"
-#include "core/shutdown.h"
 #include "os/posix/nesting.h"
 #include "os/posix/tracked_tree.h"
 #include "os/posix/work.h"
@@ -66,7 +66,8 @@ class Target {
   }
 
  private:
-  // An owner's scan can skip what runs in other domains than its own. From outside, all of the table has to be read.
+  // An owner's scan can skip what runs in other resource groups than its own. From outside, all of the table has to be
+  // read.
   std::vector<Process> scan(SharedTable& table, bool with_doubts) {
     if (lost_.rules.is_tracked_from_outside && !table) table.emplace();
     std::vector<Process> found =
@@ -92,9 +93,9 @@ class Targets : public Leftovers {
     for (const LostTree& lost : trees) targets_.emplace_back(lost, leaves_inner_trees);
   }
 
-  std::vector<ShutdownReport> end(const Ladder& ladder) {
+  std::vector<ShutdownReport> end(const Shutdown& shutdown) {
     const int64_t began = now_ms();
-    shut_down(*this, ladder);
+    shut_down(*this, shutdown);
     for (const int64_t due = now_ms() + kDyingMs; has_doubts() && now_ms() < due;) sleep_ms(kDyingIntervalMs);
     std::vector<ShutdownReport> reports;
     reports.reserve(targets_.size());
@@ -161,12 +162,12 @@ void settle_backstop(const LostTree& lost) {
 ShutdownReport sweep(const LostTree& lost) {
   settle_backstop(lost);
   const std::vector<LostTree> trees{lost};
-  return Targets(trees, false).end(Ladder(0, 0)).front();
+  return Targets(trees, false).end(Shutdown(0, 0)).front();
 }
 
 std::vector<ShutdownReport> end_gracefully(const std::vector<LostTree>& trees, std::optional<int> term_grace_ms) {
-  Ladder ladder(0, term_grace_ms.value_or(kDefaultGraceMs));
-  return Targets(trees, true).end(ladder.allow_extension(false, !term_grace_ms));
+  Shutdown shutdown(0, term_grace_ms.value_or(kDefaultGraceMs));
+  return Targets(trees, true).end(shutdown.allow_extension(false, !term_grace_ms));
 }
 
 }  // namespace contained

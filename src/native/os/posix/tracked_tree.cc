@@ -41,7 +41,7 @@ TrackerRules rules_without_root(uint64_t start) {
 bool is_adopted_anywhere(const Process& process, const std::optional<ProcessId>& adopter) {
   if (process.ppid == 1 || (adopter && process.ppid == adopter->pid)) return true;
   const auto parent = read_process(process.ppid);
-  return parent && is_init(*parent) && read_domain(process.ppid) != read_domain(process.id.pid);
+  return parent && is_init(*parent) && read_resource_group(process.ppid) != read_resource_group(process.id.pid);
 }
 
 std::string_view TrackedTree::marker_prefix() const {
@@ -49,20 +49,20 @@ std::string_view TrackedTree::marker_prefix() const {
 }
 
 std::vector<Process> TrackedTree::scan_own_table(bool with_doubts) {
-  if (with_doubts) strangers_.reopen();
+  if (with_doubts) non_members_.reopen();
   const std::set<ProcessId> known = ids_in(membership_.members);
   std::vector<Sighting> recalled;
   ProcessTable table([&](ProcessId id, uint32_t version) {
-    auto stranger = known.count(id) == 0 ? strangers_.recall(id, version, membership_) : std::nullopt;
-    if (stranger) recalled.emplace_back(Sighting{std::move(*stranger)}).recalled = true;
-    return stranger.has_value();
+    auto non_member = known.count(id) == 0 ? non_members_.recall(id, version, membership_) : std::nullopt;
+    if (non_member) recalled.emplace_back(Sighting{std::move(*non_member)}).recalled = true;
+    return non_member.has_value();
   });
   return look(table, std::move(recalled), with_doubts);
 }
 
 void TrackedTree::add_sightings(ProcessTable& table, std::vector<Sighting>& snapshot) const {
   for (const Process& process : table.processes()) {
-    strangers_.restore_parent(snapshot.emplace_back(Sighting{process}).process);
+    non_members_.restore_parent(snapshot.emplace_back(Sighting{process}).process);
   }
   // Parents first, so that one round of the tracker's rules finds nearly everything.
   std::stable_sort(snapshot.begin(), snapshot.end(),
@@ -80,8 +80,8 @@ void TrackedTree::add_sightings(ProcessTable& table, std::vector<Sighting>& snap
 }
 
 void TrackedTree::note_adoptions(std::vector<Sighting>& snapshot) {
-  // Whether adoption proves anything without domains is for find_adopter() to say.
-  const uint64_t home = rules_.domain != 0 ? rules_.domain : read_domain(getpid());
+  // Whether adoption proves anything without resource groups is for find_adopter() to say.
+  const uint64_t home = rules_.resource_group != 0 ? rules_.resource_group : read_resource_group(getpid());
   if (!adopter_ || home == 0 || (adopter_->pid != 1 && has_ended(*adopter_))) adopter_ = find_adopter();
   if (!adopter_ && !(rules_.is_tracked_from_outside && home != 0)) return;
   const auto is_adopted = [&](const Process& process) {
@@ -89,7 +89,7 @@ void TrackedTree::note_adoptions(std::vector<Sighting>& snapshot) {
     return adopter_ && process.ppid == adopter_->pid;
   };
   const auto is_at_home = [&](int pid) {
-    return read_domain(pid) == home && (stamp_ == 0 || os::has_stamp(pid, stamp_));
+    return read_resource_group(pid) == home && (tag_ == 0 || os::has_tag(pid, tag_));
   };
   for (Sighting& sighting : snapshot) {
     sighting.adopted = sighting.steady && is_adopted(sighting.process);
@@ -111,7 +111,7 @@ std::vector<Process> TrackedTree::look(ProcessTable& table, std::vector<Sighting
   }
   membership_ = std::move(found);
   // In the middle of an exec nothing can be read, and the marker would seem to be missing.
-  strangers_.update(snapshot, membership_, [&](int pid) {
+  non_members_.update(snapshot, membership_, [&](int pid) {
     return !read_arguments(pid).empty() && (marker_.empty() || read_marker(pid, marker_prefix()) != marker_);
   });
 

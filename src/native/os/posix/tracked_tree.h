@@ -7,8 +7,8 @@
 
 #include "core/containment.h"
 #include "core/tracker.h"
+#include "os/posix/non_members.h"
 #include "os/posix/process_table.h"
-#include "os/posix/strangers.h"
 
 namespace contained {
 
@@ -18,14 +18,14 @@ TrackerRules rules_for(const Containment& containment, ProcessId root, int owner
 // For a tree whose root is not known, and none of whose members is older than `start`.
 TrackerRules rules_without_root(uint64_t start);
 
-// The caller must be in the root's domain unless the rules name that. Its orphans must go where the tree's do, unless
-// the rules say that it tracks from outside.
+// The caller must be in the root's resource group unless the rules name that. Its orphans must go where the tree's do,
+// unless the rules say that it tracks from outside.
 class TrackedTree {
  public:
-  // `marker` may be empty. With a `stamp` from os::stamp_own_process(), the marker counts only on a process that has
+  // `marker` may be empty. With a `tag` from os::tag_own_process(), the marker counts only on a process that has
   // that too.
-  TrackedTree(const TrackerRules& rules, std::string marker, uint64_t stamp = 0)
-      : rules_(rules), marker_(std::move(marker)), stamp_(stamp), strangers_(rules.root) {}
+  TrackedTree(const TrackerRules& rules, std::string marker, uint64_t tag = 0)
+      : rules_(rules), marker_(std::move(marker)), tag_(tag), non_members_(rules.root) {}
 
   // For members that were proven by an earlier look. Call it before the first scan.
   void start_from(std::vector<Process> members) { membership_.members = std::move(members); }
@@ -48,14 +48,14 @@ class TrackedTree {
 
   TrackerRules rules_;
   std::string marker_;
-  uint64_t stamp_;
+  uint64_t tag_;
   Membership membership_;
-  Strangers strangers_;
+  NonMembers non_members_;
   std::optional<ProcessId> adopter_;
 };
 
 // Whether a process was orphaned, for a caller who may run elsewhere than it did. Besides the caller's own `adopter`,
-// pid 1 counts, and so does an init in another domain, which cannot have forked it.
+// pid 1 counts, and so does an init in another resource group, which cannot have forked it.
 bool is_adopted_anywhere(const Process& process, const std::optional<ProcessId>& adopter);
 
 // SIGTERM, then SIGCONT in case it is stopped. Returns how the first went.

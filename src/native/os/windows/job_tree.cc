@@ -27,12 +27,12 @@ JobTree::JobTree(const SpawnRequest& request, const Containment& containment, st
       root_(start_root(request, containment)),
       root_id_{static_cast<int>(GetProcessId(root())), start_time(root())},
       container_grace_ms_(containment.term_grace_ms),
-      ladder_(containment.stdin_grace_ms, 0),
+      shutdown_(containment.stdin_grace_ms, 0),
       known_(root_id_) {}
 
 Handle JobTree::start_root(SpawnRequest request, const Containment& containment) {
   if (auto run = find_container_run(request.file, request.argv, containment.limits)) {
-    if (!spare_daemons_) janitor_.emplace(*run, request);
+    if (!spare_daemons_) cleanup_.emplace(*run, request);
     request.argv = run->argv;
   } else {
     limits_.emplace(job_, containment.limits);
@@ -41,7 +41,7 @@ Handle JobTree::start_root(SpawnRequest request, const Containment& containment)
 }
 
 void JobTree::note_output() {
-  if (!asked_) ladder_.postpone(now_ms());
+  if (!asked_) shutdown_.postpone(now_ms());
 }
 
 // A dying process leaves the job's list a moment before it has let go of its files, so those that we know stay until
@@ -70,7 +70,8 @@ Outcome JobTree::outcome() const {
   std::vector<ProcessId> survivors = members_;
   // The root stands for all that could not be seen.
   if (blind_ && survivors.empty()) survivors.push_back({root_id_.pid, 0});
-  return {ladder_.ended_by(), terminated_, survivors, ladder_.duration(now_ms()), janitor_ ? janitor_->error() : ""};
+  return {shutdown_.ended_by(), terminated_, survivors, shutdown_.duration(now_ms()),
+          cleanup_ ? cleanup_->error() : ""};
 }
 
 std::optional<Wait> JobTree::step() {
@@ -83,12 +84,12 @@ std::optional<Wait> JobTree::step() {
 
 // Only the engine can send a container its SIGTERM from here, so all of that grace is still to come.
 std::optional<Wait> JobTree::step_container() {
-  if (!janitor_ || is_signalled(janitor_->done())) return std::nullopt;
-  const Graces graces{ladder_.graces_left(now_ms()).stdin_ms, container_grace_ms_};
+  if (!cleanup_ || is_signalled(cleanup_->done())) return std::nullopt;
+  const Graces graces{shutdown_.graces_left(now_ms()).stdin_ms, container_grace_ms_};
   // A client that was terminated has exited with 1.
   const DWORD code = root_exit_code_.value_or(kExitTerminated);
-  if (!attempt([&] { janitor_->start(graces, code == kExitTerminated || was_cut_off(code, 0)); })) return std::nullopt;
-  return Wait{janitor_->done(), INFINITE};
+  if (!attempt([&] { cleanup_->start(graces, code == kExitTerminated || was_cut_off(code, 0)); })) return std::nullopt;
+  return Wait{cleanup_->done(), INFINITE};
 }
 
 void JobTree::notice_limits() {
@@ -102,11 +103,11 @@ std::optional<Wait> JobTree::step_processes() {
   try {
     return try_step();
   } catch (const std::exception&) {
-    // The ladder goes by the clock meanwhile.
+    // The shutdown goes by the clock meanwhile.
     blind_ = true;
-    ladder_.climb(now_ms(), false);
-    if (ladder_.rung() == Ladder::Rung::kKill) job_.terminate();
-    if (ladder_.rung() == Ladder::Rung::kGivenUp) return std::nullopt;
+    shutdown_.advance(now_ms(), false);
+    if (shutdown_.stage() == Shutdown::Stage::kKill) job_.terminate();
+    if (shutdown_.stage() == Shutdown::Stage::kGivenUp) return std::nullopt;
     return Wait{never_, kPollMs};
   }
 }
@@ -117,7 +118,7 @@ bool JobTree::notice_root_exit() {
   if (root_exit_code_ || !is_signalled(root()) || !GetExitCodeProcess(root(), &code)) return false;
   root_exit_code_ = code;
   root_was_killed_ = terminated_.count() > 0 && code == kExitTerminated;
-  if (!keep_after_root_) ladder_.start(now_ms(), false);
+  if (!keep_after_root_) shutdown_.start(now_ms(), false);
   note_output();  // its last may be on its way
   return true;
 }
@@ -132,22 +133,22 @@ bool JobTree::has_worked() {
 }
 
 std::optional<Wait> JobTree::try_step() {
-  using Rung = Ladder::Rung;
+  using Stage = Shutdown::Stage;
   const bool root_has_just_exited = notice_root_exit();
   notice_limits();
-  if (ladder_.rung() == Rung::kOpen && !root_exit_code_) return wait_for_member(kForever);
+  if (shutdown_.stage() == Stage::kOpen && !root_exit_code_) return wait_for_member(kForever);
 
-  refresh_members(root_has_just_exited || ladder_.rung() == Rung::kKill || ladder_.time_left(now_ms()) == 0);
+  refresh_members(root_has_just_exited || shutdown_.stage() == Stage::kKill || shutdown_.time_left(now_ms()) == 0);
   if (root_exit_code_ && members_.empty()) return std::nullopt;
 
-  const bool draining = !asked_ && ladder_.rung() == Rung::kStdin;
+  const bool draining = !asked_ && shutdown_.stage() == Stage::kStdin;
   if (draining && now_ms() >= next_look_) {
     if (has_worked() || is_output_waiting_()) note_output();
     next_look_ = now_ms() + kPollMs;
   }
-  ladder_.climb(now_ms(), false);
-  if (ladder_.rung() == Rung::kGivenUp) return std::nullopt;
-  if (ladder_.rung() == Rung::kKill) {
+  shutdown_.advance(now_ms(), false);
+  if (shutdown_.stage() == Stage::kGivenUp) return std::nullopt;
+  if (shutdown_.stage() == Stage::kKill) {
     std::vector<ProcessId> first_time;
     for (const ProcessId member : members_) {
       if (terminated_.add(member.pid)) first_time.push_back(member);
@@ -156,7 +157,7 @@ std::optional<Wait> JobTree::try_step() {
     job_.terminate();
     known_.terminate();
   }
-  const int time_left = ladder_.time_left(now_ms());
+  const int time_left = shutdown_.time_left(now_ms());
   return wait_for_member(draining ? sooner(time_left, time_until(next_look_, now_ms())) : time_left);
 }
 

@@ -11,9 +11,9 @@
 
 #include "core/containment.h"
 #include "core/ended.h"
-#include "core/ladder.h"
+#include "core/shutdown.h"
+#include "os/windows/cleanup_thread.h"
 #include "os/windows/descendants.h"
-#include "os/windows/janitor.h"
 #include "os/windows/job_limits.h"
 #include "os/windows/spawn.h"
 
@@ -42,26 +42,28 @@ class JobTree {
   const Job& job() const { return job_; }
   HANDLE root() const { return root_.get(); }
 
-  // Starts the ladder; ending stdin is the caller's part. A step is then due.
+  // Starts the shutdown; ending stdin is the caller's part. A step is then due.
   void close() {
     asked_ = true;
-    ladder_.start(now_ms(), !is_signalled(root()));
+    shutdown_.start(now_ms(), !is_signalled(root()));
   }
 
   // The second is only for a container.
   void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
-    ladder_.change_graces(stdin_ms, std::nullopt);
+    shutdown_.change_graces(stdin_ms, std::nullopt);
     container_grace_ms_ = term_ms.value_or(container_grace_ms_);
   }
 
   // Whether the root has exited, and its jobs are to live on.
-  bool is_keeping() const { return root_exit_code_ && ladder_.rung() == Ladder::Rung::kOpen && !are_processes_over_; }
+  bool is_keeping() const {
+    return root_exit_code_ && shutdown_.stage() == Shutdown::Stage::kOpen && !are_processes_over_;
+  }
 
-  // As close(), from the last rung.
+  // As close(), from the last stage.
   void kill() {
     asked_ = true;
     container_grace_ms_ = 0;
-    ladder_.skip_graces(now_ms());
+    shutdown_.skip_graces(now_ms());
   }
 
   // For output that has arrived.
@@ -93,7 +95,7 @@ class JobTree {
   HANDLE never_;
   const Job job_;
   std::optional<JobLimits> limits_;
-  std::optional<Janitor> janitor_;
+  std::optional<CleanupThread> cleanup_;
   const Handle root_;
   const ProcessId root_id_;
   std::optional<DWORD> root_exit_code_;
@@ -105,7 +107,7 @@ class JobTree {
   bool blind_ = false;  // the last step failed, so `members_` may be out of date
   int64_t next_look_ = 0;
   Job::Effort effort_;
-  Ladder ladder_;
+  Shutdown shutdown_;
   Descendants known_;
   std::vector<ProcessId> members_;  // with those that we may not open
   Ended terminated_;

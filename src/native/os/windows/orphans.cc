@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "core/leftovers.h"
 #include "core/lineage.h"
-#include "core/shutdown.h"
 #include "os/windows/descendants.h"
 #include "os/windows/process_handle.h"
 
@@ -63,7 +63,7 @@ struct Targets : Leftovers {
 std::vector<ShutdownReport> end_orphans(const std::vector<OrphanedTree>& trees, std::optional<int> /*term_grace_ms*/) {
   Targets targets;
   for (const OrphanedTree& tree : trees) targets.all.emplace_back(tree);
-  shut_down(targets, Ladder(0, 0));
+  shut_down(targets, Shutdown(0, 0));
   std::vector<ShutdownReport> reports;
   reports.reserve(trees.size());
   for (const Target& target : targets.all) reports.push_back(target.report());

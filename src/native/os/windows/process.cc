@@ -135,7 +135,7 @@ Delivery signal_process(ProcessId id, int signal) {
 
 ProcessId own_process() { return {static_cast<int>(GetCurrentProcessId()), start_time(GetCurrentProcess())}; }
 
-uint64_t read_domain(int /*pid*/) { return 0; }
+uint64_t read_resource_group(int /*pid*/) { return 0; }
 
 uint64_t own_pid_namespace() { return 0; }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/subprocess.h"
+#include "protocol/message.h"
+
+namespace contained {
+
+// Runs the request's file, arguments and environment as our child, in a session of its own and with no input. Not for a
+// keeper that has a hold, which would take the child for a member.
+SubprocessResult run_subprocess(const Request& request, int timeout_ms);
+
+}  // namespace contained

@@ -1,0 +1,61 @@
+#include "os/posix/non_members.h"
+
+#include <unistd.h>
+
+#include "core/lineage.h"
+
+namespace contained {
+
+bool NonMembers::is_abroad(int pid) {
+  if (home_ == 0) home_ = read_resource_group(getpid());
+  const uint64_t resource_group = read_resource_group(pid);
+  return home_ != 0 && resource_group != 0 && resource_group != home_;
+}
+
+std::optional<Process> NonMembers::recall(ProcessId id, uint32_t version, const Membership& membership) {
+  if (const auto known = known_.find(id); known != known_.end()) {
+    const auto& [process, verdict] = known->second;
+    const bool is_unchanged = process.version == version && membership.sessions.count(process.sid) == 0;
+    if (verdict == Case::kBarred || (verdict == Case::kUnmarked && is_unchanged)) return process;
+    return std::nullopt;
+  }
+  const bool is_elder = id.start < root_.start;
+  if (id == root_ || !(is_elder || is_abroad(id.pid))) return std::nullopt;
+  // All that the rules ask of such a process is that it exists, and which session an elder is in.
+  Process outline;
+  outline.id = id;
+  outline.sid = is_elder ? getsid(id.pid) : 0;
+  known_[id] = {outline, Case::kBarred};
+  return outline;
+}
+
+void NonMembers::restore_parent(Process& process) const {
+  const auto known = known_.find(process.id);
+  if (known != known_.end()) process.parent_start = known->second.process.parent_start;
+}
+
+void NonMembers::update(const std::vector<Sighting>& snapshot, const Membership& membership,
+                        const std::function<bool(int pid)>& is_unmarked) {
+  const std::set<ProcessId> members = ids_in(membership.members);
+  std::map<ProcessId, NonMember> known;
+  for (const Sighting& sighting : snapshot) {
+    const Process& process = sighting.process;
+    if (members.count(process.id) > 0) continue;
+    if (sighting.recalled) {
+      known.insert(known_.extract(process.id));
+    } else if (process.version != 0) {
+      const bool is_settled =
+          sighting.steady && sighting.mark != Sighting::Mark::kOurs && (process.zombie || is_unmarked(process.id.pid));
+      known[process.id] = {process, is_settled ? Case::kUnmarked : Case::kOpen};
+    }
+  }
+  known_ = std::move(known);
+}
+
+void NonMembers::reopen() {
+  for (auto& [id, non_member] : known_) {
+    if (non_member.verdict == Case::kUnmarked) non_member.verdict = Case::kOpen;
+  }
+}
+
+}  // namespace contained

@@ -1,0 +1,70 @@
+#include "os/windows/cleanup_thread.h"
+
+#include <array>
+
+#include "core/attempt.h"
+#include "os/windows/descriptors.h"
+#include "os/windows/pipe.h"
+#include "os/windows/thread.h"
+
+namespace contained {
+namespace {
+
+constexpr DWORD kPollMs = 10;
+
+// False if nothing was there.
+bool read_output(HANDLE pipe, SubprocessResult& result) {
+  std::array<char, 4096> chunk{};
+  DWORD size = 0;
+  if (!PeekNamedPipe(pipe, nullptr, 0, nullptr, &size, nullptr) || size == 0) return false;
+  if (!ReadFile(pipe, chunk.data(), static_cast<DWORD>(chunk.size()), &size, nullptr)) return false;
+  result.add_output({chunk.data(), size});
+  return true;
+}
+
+SubprocessResult run_subprocess(SpawnRequest request, int timeout_ms) {
+  const int64_t deadline = now_ms() + timeout_ms;
+  const Handle input = open_null_device();
+  const OneWayPipe output = create_one_way_pipe();
+  request.descriptors = {input.get(), output.writing.get(), output.writing.get()};
+  const Job job(false);
+  const Handle process = spawn_in_job(job, request);
+  SubprocessResult result;
+  while (now_ms() < deadline) {
+    DWORD code = 0;
+    if (is_signalled(process.get()) && GetExitCodeProcess(process.get(), &code))
+      result.exit_code = static_cast<int>(code);
+    if (read_output(output.reading.get(), result)) continue;
+    if (result.exit_code) break;
+    WaitForSingleObject(process.get(), kPollMs);
+  }
+  return result;
+}
+
+}  // namespace
+
+CleanupThread::CleanupThread(ContainerRun& run, const SpawnRequest& request) {
+  run.claim(request.marker, own_process());
+  SpawnRequest engine;
+  engine.file = request.file;
+  engine.cwd = request.cwd;
+  engine.env = request.env;
+  engine.verbatim = request.verbatim;
+  engine.hide = true;
+  shared_->cleanup.emplace(run, [engine](const Words& argv, int timeout_ms) mutable {
+    engine.argv = argv;
+    return run_subprocess(engine, timeout_ms);
+  });
+}
+
+void CleanupThread::start(Graces graces, bool client_was_cut_off) {
+  if (has_started_) return;
+  start_thread([shared = shared_, graces, client_was_cut_off] {
+    if (!attempt([&] { shared->error = shared->cleanup->end(graces); })) shared->error = "out of memory";
+    SetEvent(shared->done.get());
+    if (client_was_cut_off) attempt([&] { shared->cleanup->look_again(graces.term_ms); });
+  });
+  has_started_ = true;
+}
+
+}  // namespace contained
