@@ -9,6 +9,7 @@
   "target_defaults": {
     "include_dirs": ["src/native"],
     "sources": [
+      "src/native/container/run.cc",
       "src/native/core/containment.cc",
       "src/native/core/daemon_policy.cc",
       "src/native/core/ended.cc",
@@ -107,6 +108,7 @@
       ],
       "sources": [
         "src/native/addon/addon.cc",
+        "src/native/addon/commands.cc",
         "src/native/addon/guard.cc",
         "src/native/addon/orphans.cc",
         "src/native/addon/processes.cc",
@@ -134,7 +136,6 @@
         ["OS!='win'", {
           "sources": [
             "src/native/container/cleanup.cc",
-            "src/native/container/run.cc",
             "src/native/keeper/resources.cc",
             "src/native/keeper/closing.cc",
             "src/native/keeper/subprocess.cc",

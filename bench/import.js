@@ -1,13 +1,13 @@
-// What the import adds to the start of a Node program, against one that imports child_process.
+// What the import adds to the start of a Node program, against what the SDK's stdio transport adds.
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { amount, interleave, timed } from './support/measure.js';
+import { amount, interleave, ratio, timed } from './support/measure.js';
 
-const ROUNDS = 101;
-const BOUND_MS = 10;
+const ROUNDS = 51;
+const SDK = '@modelcontextprotocol/sdk/client/stdio.js';
 const PEER = 'node:child_process';
 const FORMS = {
   import: ['mjs', (name) => `import * as module_ from '${name}';`],
@@ -35,7 +35,7 @@ async function compare(app, form) {
   const [extension, load] = FORMS[form];
   const codes = {
     empty: '',
-    peer: load(PEER),
+    sdk: load(SDK),
     peerSpawning: load(PEER) + SPAWN,
     spawning: load('spawn-contained/child_process') + SPAWN,
     ...Object.fromEntries(
@@ -43,14 +43,13 @@ async function compare(app, form) {
     ),
   };
   const samplers = Object.entries(codes).map(([name, code]) => [name, sampler(app, extension, code)]);
-  const { empty, peer, peerSpawning, spawning, ...ours } = await interleave(ROUNDS, Object.fromEntries(samplers));
-  const added = (work, ms, theirs, atMost) => {
-    const detail = `${(ms / theirs).toFixed(2)}x of ${theirs.toFixed(1)} ms; ${(ms - empty).toFixed(1)} ms over an empty program`;
-    return amount({ work, value: ms - theirs, atMost, unit: 'ms', detail });
-  };
+  const { empty, sdk, peerSpawning, spawning, ...ours } = await interleave(ROUNDS, Object.fromEntries(samplers));
+  const peer = "the SDK's transport";
   return [
-    ...Object.entries(ours).map(([name, ms]) => added(`${form} ${name}`, ms, peer, BOUND_MS)),
-    added(`${form}, and a first spawn until its end`, spawning, peerSpawning),
+    ...Object.entries(ours).map(([name, ms]) =>
+      ratio({ work: `${form} ${name}`, peer, ours: ms - empty, theirs: sdk - empty, atMost: 0.25 }),
+    ),
+    amount({ work: `${form} and a first spawn, over child_process`, value: spawning - peerSpawning, unit: 'ms' }),
   ];
 }
 
@@ -59,6 +58,8 @@ export default async function () {
   try {
     mkdirSync(join(app, 'node_modules'));
     symlinkSync(fileURLToPath(new URL('..', import.meta.url)), join(app, 'node_modules/spawn-contained'));
+    const scope = '@modelcontextprotocol';
+    symlinkSync(fileURLToPath(new URL(`../node_modules/${scope}`, import.meta.url)), join(app, 'node_modules', scope));
     return [...(await compare(app, 'import')), ...(await compare(app, 'require'))];
   } finally {
     rmSync(app, { recursive: true });

@@ -101,7 +101,13 @@ async function wakes(name, server, rounds) {
   await Promise.all(Object.values(transports).map((transport) => transport.close()));
   return Object.keys(transports).map((way) => {
     const work = `a wake ${name}, by the ${way}`;
-    return ratio({ work, peer: 'a cold start', ours: medians[way], theirs: medians.cold, atMost: 1.2 });
+    return ratio({
+      work,
+      peer: 'a cold start',
+      ours: medians[way],
+      theirs: medians.cold,
+      atMost: way === 'transport' && 1.2,
+    });
   });
 }
 

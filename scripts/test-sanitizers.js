@@ -14,7 +14,7 @@ const NATIVE = [
   'child_process/trees',
   'container/commands',
   'orphans/find',
-  'sleep/wrapper',
+  'relay/',
 ];
 const LOAD = 'test/hardening/load';
 const MATRICES = ['direct', 'tracker', 'namespace'].map((mode) => `test/matrix/${mode}`);

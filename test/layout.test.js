@@ -1,37 +1,42 @@
-// The folders of src are layers: docs/architecture.md.
+// The folders of src are layers, and no file imports itself by any route, not even for a type.
 import { readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 
-/** Maps each folder, and each file that is in none, to the others that it uses. */
-function usesIn(language, pattern, resolve) {
+/** Each import, as the paths of the two files. */
+function importsIn(language, pattern, resolve) {
   const base = new URL(`../src/${language}/`, import.meta.url);
-  const unitOf = (file) => (file.includes('/') ? posix.dirname(file) : posix.parse(file).name);
-  const uses = new Map();
   const files = readdirSync(base, { recursive: true }).map((file) => file.replaceAll('\\', '/'));
-  for (const file of files.filter((name) => /\.(cc|h|ts)$/.test(name))) {
-    const used = [...readFileSync(new URL(file, base), 'utf8').matchAll(pattern)].map(([, path]) =>
-      resolve(file, path),
+  return files
+    .filter((file) => /\.(cc|h|c?ts)$/.test(file))
+    .flatMap((file) =>
+      [...readFileSync(new URL(file, base), 'utf8').matchAll(pattern)].map(([, path]) => [file, resolve(file, path)]),
     );
-    uses.set(unitOf(file), new Set([...(uses.get(unitOf(file)) ?? []), ...used.map(unitOf)]));
-  }
-  return uses;
 }
 
-function cyclesIn(uses, path = []) {
-  const next = [...(uses.get(path.at(-1)) ?? uses.keys())].filter((unit) => unit !== path.at(-1));
-  return next.flatMap((unit) =>
-    path.includes(unit) ? [[...path, unit].join(' > ')] : cyclesIn(uses, [...path, unit]),
-  );
+/** Peels off what imports nothing, and what nothing imports, until only cycles are left. */
+function cyclesIn(imports) {
+  const [sources, targets] = [0, 1].map((side) => new Set(imports.map((pair) => pair[side])));
+  const inner = imports.filter(([from, to]) => from !== to && targets.has(from) && sources.has(to));
+  return inner.length === imports.length ? [...new Set(inner.map((pair) => pair.join(' > ')))] : cyclesIn(inner);
 }
 
-test.for([
+const folderOf = (file) => (file.includes('/') ? posix.dirname(file) : file);
+
+describe.for([
   ['native', /^#include "(.*)"/gm, (_, path) => path],
-  ['ts', /from '(\..*)'/g, (file, path) => posix.join(posix.dirname(file), path)],
-])('no folders of src/%s use each other', (language) => {
-  const uses = usesIn(...language);
-  expect([...uses.get('core')]).toEqual(['core']);
-  expect(cyclesIn(uses)).toEqual([]);
-  uses.get('core').add('guard');
-  expect(cyclesIn(uses)).toContain('core > guard > core');
+  ['ts', /(?:from |import\()'(\..*)\.js'/g, (file, path) => posix.join(posix.dirname(file), `${path}.ts`)],
+])('src/%s', (language) => {
+  const imports = importsIn(...language);
+
+  test('has no cycle of files', () => {
+    expect(cyclesIn(imports)).toEqual([]);
+    expect(cyclesIn([...imports, imports[0].toReversed()])).toContain(imports[0].join(' > '));
+  });
+
+  test('has no cycle of folders, and core uses no other', () => {
+    const uses = imports.map((pair) => pair.map(folderOf));
+    expect(uses.filter(([from, to]) => from === 'core' && to !== 'core')).toEqual([]);
+    expect(cyclesIn(uses)).toEqual([]);
+  });
 });

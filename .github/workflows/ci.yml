@@ -55,6 +55,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # A test builds the latest release.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba

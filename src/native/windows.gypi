@@ -4,7 +4,6 @@
   "variables": {
     "windows_files": [
       "container/cleanup.cc",
-      "container/run.cc",
       "os/windows/command_line.cc",
       "os/windows/descendants.cc",
       "os/windows/descriptors.cc",

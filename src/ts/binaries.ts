@@ -1,6 +1,8 @@
 // Finds the addon and the keeper. Nothing here runs on import, so importing the package never throws.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import type { Files } from './core/copies.js';
 import { ContainedError } from './core/errors.js';
 import { findPackage, runsOnNode } from './core/package-folder.js';
 import { makeRunnable } from './core/runnable.js';
@@ -12,12 +14,11 @@ export const RELAY = 'spawn-contained-relay.cjs';
 const BUILD_FROM_SOURCE = 'build it from source as docs/installing.md in the package describes';
 
 /** As in src/native/core/version.h. */
-const VERSION = 8;
+export const VERSION: number = 8;
 
-/** A copied relay finds the addon of its own version, even in the middle of an upgrade. */
-export const COPIED_ADDON = `spawn-contained-${VERSION}.node`;
+/** The addon's name in a folder with the `wrapperFiles()`. */
+export const COPIED_ADDON = 'spawn-contained.node';
 
-let pinnedAddon: string | undefined;
 let addon: { version?: number } | undefined;
 let keeper: { path: string; isCopy: boolean } | undefined;
 let copies: (() => string) | undefined;
@@ -27,18 +28,12 @@ export function useCopies(folder: () => string): void {
   copies = folder;
 }
 
-/** For the relay, which `wrap` may have copied into `folder`. A search takes milliseconds, so it tries `lastFound` first. */
-export function pinAddon(folder: string, lastFound = ''): string {
-  pinnedAddon = [join(folder, COPIED_ADDON), lastFound].find(existsSync) ?? findAddon();
-  return pinnedAddon;
-}
-
-function requireFrom(file: string): NodeJS.Require {
-  return process.getBuiltinModule('node:module').createRequire(file);
+/** For the relay, which may have been copied into `folder` with the rest. */
+export function preferCopies(folder: string): void {
+  if (existsSync(join(folder, COPIED_ADDON))) useCopies(() => folder);
 }
 
 function findAddon(): string {
-  if (pinnedAddon) return pinnedAddon;
   const { platform, arch } = process;
   if (!PLATFORMS.includes(platform)) {
     throw new ContainedError(
@@ -50,7 +45,7 @@ function findAddon(): string {
   if (copies) return join(copies(), COPIED_ADDON);
   const { folder } = findPackage();
   try {
-    return requireFrom(join(folder, 'package.json'))('node-gyp-build').path(folder);
+    return createRequire(join(folder, 'package.json'))('node-gyp-build').path(folder);
   } catch (cause) {
     const problem = `spawn-contained has no addon for ${platform}-${arch} in ${folder}.`;
     throw PREBUILT_ARCHITECTURES.includes(arch)
@@ -98,7 +93,7 @@ function remedy(loadFailure: string): string {
 
 function requireAddon(file: string): { version?: number } {
   try {
-    return requireFrom(file)(file);
+    return createRequire(file)(file);
   } catch (cause) {
     const { message } = cause as Error;
     throw new ContainedError(
@@ -114,7 +109,7 @@ function requireAddon(file: string): { version?: number } {
 export function loadAddon(): unknown {
   addon ??= requireAddon(onDisk(findAddon()));
   if (addon.version === VERSION) return addon;
-  if (pinnedAddon || copies || !findPackage().isBesideBundle) throw replacedPackage();
+  if (copies || !findPackage().isBesideBundle) throw replacedPackage();
   throw new ContainedError(
     'ERR_CONTAINED_BINARY_UNUSABLE',
     `${findPackage().folder} is another version than the one in this bundle. Install that one, or bundle again.`,
@@ -146,16 +141,11 @@ export function relayFlags(): string[] {
   return [...nodeFlags(), `--relay=${relayPath()}`];
 }
 
-/** Whether a later version gave a file this name. */
-export function isOfLaterCopy(name: string): boolean {
-  return Number(/^spawn-contained-(\d+)\.node$/.exec(name)?.[1]) > VERSION;
-}
-
-/** What a copy of the wrapper needs, by the name to give it. Each works with an older one of those that follow it. */
-export function wrapperFiles(): [name: string, source: string][] {
+/** What a copy of the wrapper needs. */
+export function wrapperFiles(): Files {
   return [
-    [KEEPER, keeperPath()],
-    [COPIED_ADDON, onDisk(findAddon())],
-    [RELAY, relayPath()],
+    [KEEPER, readFileSync(keeperPath())],
+    [COPIED_ADDON, readFileSync(onDisk(findAddon()))],
+    [RELAY, readFileSync(relayPath())],
   ];
 }

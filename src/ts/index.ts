@@ -5,13 +5,9 @@ export { ContainedError, type ContainedErrorCode } from './core/errors.js';
 export type { TreeLimits } from './core/limits.js';
 export type { CloseReport, EndedProcess, Guarantee, ProcessInfo, SparedProcess, SpareReason } from './core/reports.js';
 export type { SleepOptions } from './core/sleep-options.js';
-export { type Command, containCommand } from './spawn/contain-command.js';
+export type { SpawnContainedOptions } from './spawn/options.js';
+export type { OwnershipOptions } from './spawn/scope.js';
 export { Scope, type ScopeOptions } from './spawn/scope.js';
 export { spawnContained } from './spawn/spawn.js';
-export type {
-  CloseOptions,
-  ContainedProcess,
-  ContainedProcessByStdio,
-  OwnershipOptions,
-  SpawnContainedOptions,
-} from './spawn/types.js';
+export type { CloseOptions, ContainedProcess, ContainedProcessByStdio } from './spawn/types.js';
+export { type Command, containCommand } from './wrapper/contain-command.js';

@@ -3,6 +3,9 @@ import { loadAddon } from './binaries.js';
 import type { Marker } from './core/marker.js';
 import type { EndedProcess, SpareReason } from './core/reports.js';
 
+/** A Buffer stands for bytes that need not be UTF-8. */
+export type OsString = string | Buffer;
+
 /** Names one process for as long as the machine stays up, which a pid alone does not. */
 export interface ProcessId {
   pid: number;
@@ -18,6 +21,8 @@ export interface ProcessRecord extends ProcessId {
   name: string;
   /** Empty where it cannot be read. */
   argv: string[];
+  /** What it is if it is one of ours: see src/native/core/roles.h. */
+  role: 'none' | 'keeper' | 'watcher' | 'wrapper' | 'relay';
   /** It is pid 1, or a program that is known to adopt orphans. */
   isInit: boolean;
   zombie: boolean;
@@ -93,6 +98,13 @@ export interface Addon {
   ownMachine(): string;
   /** The name that Node gives an error of the OS, such as `'ENOENT'`. */
   errorName(code: number): string;
+  /** These two read the value of a flag, such as `30m` or `2G`. Undefined for a bad one. */
+  parseDuration(text: string): number | undefined;
+  parseSize(text: string): number | undefined;
+  /** The likely cause of an ENOENT from `call`, and its remedy. */
+  explainMissingCommand(file: OsString, env: OsString[], call: string): string;
+  /** Whether the command calls a container engine in a way that leaves the container outside its tree. */
+  leavesContainerOut(argv: string[], sparesDaemons: boolean): boolean;
   /** Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it. */
   signalProcess(id: ProcessId, signal: number): Delivery;
   /** Ends trees that nobody holds, on another thread. Without a grace it gives the default one. */

@@ -12,7 +12,7 @@ const RESTART = failure('BINARY_UNUSABLE', /^Another version of spawn-contained 
 test('an addon of another version than the JavaScript that loads it is refused', () => {
   const installed = install();
   const loader = join(installed.folder, 'dist/core.js');
-  writeFileSync(loader, readFileSync(loader, 'utf8').replace(/(?<=const VERSION = )\d+/, '999'));
+  writeFileSync(loader, readFileSync(loader, 'utf8').replace(/(?<=\.version === )\w+/, '999'));
   expect(use(installed)).toEqual(RESTART);
 });
 

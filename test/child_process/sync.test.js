@@ -143,7 +143,7 @@ describe('what a synchronous command leaves', () => {
     expect(isAlive(leaked)).toBe(true);
   });
 
-  test.skipIf(windows)('ends with its scope, or under its key, and not with another', async () => {
+  test('ends with its scope, or under its key, and not with another', async () => {
     const scope = new Scope();
     const leave = (options) => killAfterTest(Number(ours.execFileSync(node, leavesHelper, options)));
     const helpers = [leave({ scope, key: 'a' }), leave({ scope }), leave({ scope: new Scope() })];
@@ -152,10 +152,6 @@ describe('what a synchronous command leaves', () => {
     await scope.close();
     expect(helpers.map(isAlive)).toEqual([false, false, true, false]);
     expect(thrownBy(() => leave({ scope })).code).toBe('ERR_CONTAINED_SCOPE_CLOSED');
-  });
-
-  test.runIf(windows)('can have no scope on Windows', () => {
-    expect(thrownBy(() => ours.execSync('exit', { scope: new Scope() })).code).toBe('ERR_CONTAINED_UNSUPPORTED_OPTION');
   });
 
   test.for(['SIGTERM', 'SIGKILL'])("is ended by a timeout with %s, and outlives Node's", async (killSignal) => {

@@ -87,7 +87,7 @@ test('--watch --json prints a line for each look, and ends when its reader does'
 describe.runIf(linux)('in a terminal', () => {
   const inTerminal = (args, env) =>
     start('script', ['-qec', `stty cols 100 rows 20; exec "$NODE" "$CLI" ps ${args}`, '/dev/null'], {
-      env: { ...process.env, SHELL: '/bin/sh', NODE: node, CLI: cli, TERM: 'xterm', NO_COLOR: '', ...env },
+      env: { PATH: process.env.PATH, SHELL: '/bin/sh', NODE: node, CLI: cli, TERM: 'xterm', ...env },
     });
 
   test('orphans are red, unless NO_COLOR is set', async () => {

@@ -1,9 +1,8 @@
 // The copy of the wrapper that wrapped entries name.
-import { appendFileSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
-import { fixture, INITIALIZE, isAlone, until } from '../sleep/support.js';
+import { fixture, INITIALIZE, isAlone, until } from '../connection/support.js';
 import {
   idle,
   isAlive,
@@ -15,11 +14,11 @@ import {
   start,
   startsHelper,
 } from '../support/index.js';
-import { install } from '../support/install.js';
-import { newHome, servers } from './support.js';
+import { DEPENDENCIES, install } from '../support/install.js';
+import { askerOf, newHome, servers } from './support.js';
 
 async function wrapWithInstall(entry, ...options) {
-  const installed = install('app', ['jsonc-parser', 'toml-eslint-parser', 'eslint-visitor-keys']);
+  const installed = install('app', DEPENDENCIES);
   const user = newHome({ '.claude.json': servers({ a: entry }) });
   user.cli = [join(installed.folder, 'dist/cli/bin.cjs')];
   expect((await user.run('wrap', '--yes', '--stdin-grace-ms=100', ...options)).code).toBe(0);
@@ -30,14 +29,6 @@ async function wrapWithInstall(entry, ...options) {
 function startEntry(user) {
   const { command, args } = user.servers('.claude.json').a;
   return start(command, args, { cwd: user.path(''), env: { ...user.env, PATH: user.path('project') } });
-}
-
-function asker(child) {
-  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
-  return async (method, params) => {
-    child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })}\n`);
-    return JSON.parse((await lines.next()).value).result;
-  };
 }
 
 test('an entry is contained after the package is removed and Node is off the PATH', async () => {
@@ -56,7 +47,7 @@ test('it then still sleeps and wakes', async () => {
   const { installed, user } = await wrapWithInstall(server.command, '--idle-timeout=100ms');
   rmSync(installed.base, { recursive: true });
   const wrapper = startEntry(user);
-  const ask = asker(wrapper);
+  const ask = askerOf(wrapper);
   await ask('initialize', INITIALIZE);
   await until(() => isAlone(wrapper.pid) && server.living().length === 0);
   expect((await ask('describe')).pid).toBe(server.pids()[1]);
@@ -64,30 +55,49 @@ test('it then still sleeps and wakes', async () => {
   await until(() => wrapper.exitCode === 0);
 });
 
-test('an upgrade replaces the copy under a server that is running', async () => {
+test('an upgrade leaves a running and a sleeping server to their own version', async () => {
   const server = fixture();
-  const { installed, user } = await wrapWithInstall(server.command);
-  const wrapper = startEntry(user);
-  const ask = asker(wrapper);
-  await ask('initialize', INITIALIZE);
-  appendFileSync(installed.keeper, 'a later version');
-  expect((await user.run('wrap', '--yes')).code).toBe(0);
-  expect(readFileSync(user.wrapper).equals(readFileSync(installed.keeper))).toBe(true);
-  expect((await ask('describe')).pid).toBe(server.pids()[0]);
+  const { installed, user } = await wrapWithInstall(server.command, '--idle-timeout=100ms');
+  const wrappers = [startEntry(user), startEntry(user)];
+  const [running, sleeping] = wrappers.map(askerOf);
+  await Promise.all([running, sleeping].map((ask) => ask('initialize', INITIALIZE)));
+  await running('resources/subscribe', { uri: 'a' });
+  const { pid } = await running('describe');
+  await until(() => isAlone(wrappers[1].pid));
 
-  wrapper.stdin.end();
-  await until(() => wrapper.exitCode === 0);
-  await user.run('wrap', '--yes');
-  expect(readdirSync(user.path('.spawn-contained'))).toHaveLength(3);
+  appendFileSync(installed.keeper, 'a later version');
+  writeFileSync(join(installed.folder, 'dist/spawn-contained-relay.cjs'), "console.error('a later relay')");
+  const before = user.read('.claude.json');
+  expect((await user.run('wrap', '--yes')).stdout).toContain('Installed');
+  expect(user.read('.claude.json')).toBe(before);
+  expect(readFileSync(user.wrapper).equals(readFileSync(installed.keeper))).toBe(true);
+  expect((await running('describe')).pid).toBe(pid);
+  expect((await sleeping('describe')).pid).toBe(server.pids().at(-1));
+  wrappers.push(startEntry(user));
+  expect(await nextLine(wrappers[2].stderr)).toBe('a later relay');
+
+  for (const wrapper of wrappers) wrapper.stdin.end();
+  await until(() => wrappers.every(({ exitCode, signalCode }) => (exitCode ?? signalCode) !== null));
+  expect((await user.run('wrap', '--yes')).stdout).not.toContain('Installed');
+  expect(readdirSync(user.path('.spawn-contained/versions'))).toHaveLength(2);
+});
+
+test('a version that fails its trial replaces nothing', async () => {
+  const { installed, user } = await wrapWithInstall({ command: node, args: ['-p', '6 * 7'] });
+  writeFileSync(installed.keeper, '#!/bin/sh\nexit 1');
+  expect((await user.run('wrap', '--yes')).code).toBe(2);
+  expect(await nextLine(startEntry(user).stdout)).toBe('42');
 });
 
 test("a later version's copy is kept", async () => {
-  const { user } = await wrapWithInstall({ command: 'x' });
-  appendFileSync(user.wrapper, 'a later version');
-  appendFileSync(user.path('.spawn-contained/spawn-contained-1000.node'), '');
+  const { installed, user } = await wrapWithInstall({ command: 'x' });
+  const installation = join(installed.folder, 'dist/configs/installation.js');
+  const [later, earlier] = [readFileSync(user.wrapper), readFileSync(installation, 'utf8')];
+  writeFileSync(installation, earlier.replace(/(?<=, 10\) > )[\w.]+/, '0'));
+  appendFileSync(installed.keeper, 'an earlier version');
   expect((await user.run('wrap', '--yes', '--stdin-grace-ms=200')).code).toBe(0);
   expect(user.servers('.claude.json').a.args).toContain('--stdin-grace-ms=200');
-  expect(readFileSync(user.wrapper, 'latin1').endsWith('a later version')).toBe(true);
+  expect(readFileSync(user.wrapper).equals(later)).toBe(true);
 });
 
 test('no config is changed if the copy cannot be made', async () => {

@@ -16,9 +16,11 @@ test('each server has a status and a reason', async () => {
     bare: [{ command: 'spawn-contained', args: ['run', 'x'] }, 'broken', /spawn-contained is not found/],
     typo: [{ ...safe, args: ['run', '--nope', '--', 'x'] }, 'broken', /bad option.*--nope/],
     apart: [{ ...safe, args: ['run', '--daemons', 'spare', '--', 'x'] }, 'broken', /after an '='/],
-    sleepless: [{ ...safe, args: ['run', '--idle-timeout=1h', '--', 'x'] }, 'broken', /cannot sleep/],
+    sleepless: [{ ...safe, args: ['run', '--idle-timeout=1h', '--relay=gone', '--', 'x'] }, 'broken', /cannot sleep/],
     docker: [{ ...safe, args: ['run', '--', 'docker', 'run', 'x'] }, 'protected', /PATH$/],
     compose: [{ ...safe, args: ['run', '--', 'docker', 'compose', 'run'] }, 'protected', /container is outside/],
+    detached: [{ ...safe, args: ['run', '--', 'docker', 'run', '-d', 'x'] }, 'protected', /container is outside/],
+    gateway: [{ ...safe, args: ['run', '--', 'docker', 'mcp', 'gateway', 'run'] }, 'protected', /container is outside/],
     alike: [{ command: 'npm', args: ['--prefix', '/src/spawn-contained', 'run', 'x'] }, 'unprotected', /not wrapped/],
   };
   user.write(
@@ -30,7 +32,7 @@ test('each server has a status and a reason', async () => {
   expect(report).toMatchObject({
     schemaVersion: 1,
     ok: false,
-    totals: { protected: 3, unprotected: 2, remote: 1, broken: 6 },
+    totals: { protected: 5, unprotected: 2, remote: 1, broken: 6 },
   });
   expect(report.files).toMatchObject([
     { harness: 'claude-code', path: user.path('.claude.json'), scope: 'user', problem: null },

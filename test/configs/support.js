@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { cli, darwin, node, run, tempDir, windows } from '../support/index.js';
-import { KEEPER } from '../support/install.js';
 
 export const APP_DATA = windows ? 'AppData/Roaming' : darwin ? 'Library/Application Support' : '.config';
 export const NPX = { command: 'npx', args: ['-y', 'some-server'] };
@@ -24,7 +24,7 @@ export function newHome(files = {}, name = 'home') {
       LOCALAPPDATA: path('AppData/Local'),
     },
     cli: [cli],
-    wrapper: path(`.spawn-contained/${KEEPER}`),
+    wrapper: path(`.spawn-contained/bin/spawn-contained${windows ? '.exe' : ''}`),
     read: (file) => readFileSync(path(file), 'utf8'),
     servers: (file) => JSON.parse(user.read(file)).mcpServers,
     write(file, content) {
@@ -36,4 +36,13 @@ export function newHome(files = {}, name = 'home') {
   };
   for (const [file, content] of Object.entries({ 'project/.git': '', ...files })) user.write(file, content);
   return user;
+}
+
+/** Sends a server one request at a time, and gives each result. */
+export function askerOf(child) {
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  return async (method, params) => {
+    child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })}\n`);
+    return JSON.parse((await lines.next()).value).result;
+  };
 }

@@ -48,7 +48,7 @@ test('a later run changes the options that it is given, and keeps the others', a
     await user.run('wrap', '--yes', ...options);
     return user.servers('.claude.json').a.args.slice(1, -4);
   };
-  const relay = [`--node=${node}`, `--relay=${user.path('.spawn-contained/spawn-contained-relay.cjs')}`];
+  const relay = [`--node=${node}`];
   expect(await flagsAfter('--idle-timeout', '30m')).toEqual(['--idle-timeout=30m', ...relay]);
   expect(await flagsAfter('--daemons', 'spare')).toEqual(['--idle-timeout=30m', '--daemons=spare', ...relay]);
   expect(await flagsAfter('--idle-timeout', '0')).toEqual(['--daemons=spare']);

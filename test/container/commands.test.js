@@ -1,6 +1,7 @@
 // What we ask of an engine, on every system. Node plays the client: under the engine's name, it runs a script for each verb.
 import { copyFileSync, linkSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { containCommand, spawnContained } from 'spawn-contained';
 import { expect, test } from 'vitest';
 import { node, outcome, start, tempDir, windows } from '../support/index.js';
@@ -28,11 +29,17 @@ function engine(name = 'docker', state = {}) {
   writeFileSync(join(cwd, 'state.json'), JSON.stringify(state));
   const calls = () => readFileSync(join(cwd, 'journal'), 'utf8').trim().split('\n').map(JSON.parse);
   const options = { cwd, env: { ...process.env, SECRET: 'ours' } };
+  /** `ENGINE` in a line stands for the client, which otherwise comes first. */
+  const launch = (line, containment) => {
+    const words = (line.includes('ENGINE') ? line : `ENGINE ${line}`).split(' ');
+    const [file, ...args] = words.map((word) => word.replace('ENGINE', command));
+    return spawnContained(file, args, { ...options, ...GRACES, ...containment });
+  };
   return {
     calls,
     status: () => JSON.parse(readFileSync(join(cwd, 'state.json'), 'utf8')).status,
-    close: (line, containment) =>
-      spawnContained(command, line.split(' '), { ...options, ...GRACES, ...containment }).close(),
+    start: launch,
+    close: (line, containment) => launch(line, containment).close(),
     wrap(line, containment) {
       const wrapped = containCommand({ command, args: line.split(' ') }, { ...GRACES, ...containment });
       const wrapper = start(wrapped.command, wrapped.args, options);
@@ -77,8 +84,8 @@ test.for(['docker', 'podman'])('%s is asked by our label alone, with the same fl
   await client.close('--title=a run -i --rm image -x', { label: 'a "label", of the user' });
   const [started, ...cleanup] = client.calls();
   const tree = `spawn-contained.tree=${started.marker.replace(/a "label.*/, '')}`;
-  const janitor = expect.stringMatching(/^--label=spawn-contained\.janitor=[1-9]\d*:\d+:\d+$/);
-  expect(started.words).toEqual(['run', `--label=${tree}`, janitor, '-i', '--rm', 'image', '-x']);
+  const cleanupProcess = expect.stringMatching(/^--label=spawn-contained\.janitor=[1-9]\d*:\d+:\d+$/);
+  expect(started.words).toEqual(['run', `--label=${tree}`, cleanupProcess, '-i', '--rm', 'image', '-x']);
   const listing = (verb) => [verb, '--all', '--quiet', `--filter=label=${tree}`];
   expect(cleanup.map(({ words }) => words)).toEqual([
     listing('ps'),
@@ -89,6 +96,38 @@ test.for(['docker', 'podman'])('%s is asked by our label alone, with the same fl
     listing('ps'),
   ]);
   for (const call of cleanup) expect(call).toEqual({ flags: ['--title=a'], words: call.words, secret: 'ours' });
+});
+
+test.for([
+  ['podman', 'run --rmi image'],
+  ['podman-remote', 'run --rm image'],
+  ['podman', 'run --trace --rm image'],
+  ...(windows ? [] : [['docker', 'env -u X SECRET=theirs ENGINE run --rm image', 'theirs']]),
+])('`%s %s` is held', async ([name, line, secret = 'ours']) => {
+  const client = engine(name);
+  expect(await client.close(line)).toMatchObject({ exitCode: 0, cleanupError: null });
+  expect(client.status()).toBeUndefined();
+  expect(new Set(client.calls().map((call) => call.secret))).toEqual(new Set([secret]));
+});
+
+test.skipIf(windows).for([
+  ['--trace run --rm image', '--trace'],
+  ['run --root X --rm --runroot=Y -e A image --root Z', '--root X --runroot=Y'],
+  ['--url U container --root X run image', '--url U --root X'],
+])('the cleanup of `podman %s` has the flags `%s`', async ([line, flags]) => {
+  const folder = tempDir();
+  writeFileSync(join(folder, 'podman'), '#!/bin/sh\necho "$@" >>calls', { mode: 0o755 });
+  await spawnContained(join(folder, 'podman'), line.split(' '), { cwd: folder }).closed;
+  expect(readFileSync(join(folder, 'calls'), 'utf8').split('\n')[1]).toMatch(new RegExp(`^${flags} ps `));
+});
+
+test.for([
+  ['image', undefined],
+  ['image-snapshot', 'running'],
+])('if the engine refuses `images`, a container of %s is left as %s', async ([image, status]) => {
+  const docker = engine('docker', { refuses: 'images', image });
+  expect(await docker.close('run --rm image')).toMatchObject({ cleanupError: null });
+  expect(docker.status()).toBe(status);
 });
 
 test("limits go to the engine, and a command's own stand", async () => {
@@ -119,9 +158,19 @@ test.for([{}, { onServerExit: 'restart' }])('the wrapper with %j ends it, or say
   });
 });
 
-test.runIf(atLeast('ci')).for([
-  [{ hangs: true }, /^docker ps did not answer in time$/],
-  [{ refuses: 'stop' }, /^container 0123456789ab is still there\. docker stop failed: permission/],
-])('close() gives up on an engine that %j', async ([state, error]) => {
-  expect((await engine('docker', state).close('run image')).cleanupError).toMatch(error);
+test.runIf(atLeast('ci'))('close() gives up on an engine that refuses to stop the container', async () => {
+  const { cleanupError } = await engine('docker', { refuses: 'stop' }).close('run image');
+  expect(cleanupError).toMatch(/^container 0123456789ab is still there\. docker stop failed: permission/);
+});
+
+test('the owner is served while the engine hangs, and the container is stopped after the report', async () => {
+  const docker = engine('docker', { hangs: true });
+  const child = docker.start('run --rm image');
+  const closed = child.close();
+  await expect.poll(() => child.exitCode === 0 && docker.calls().length).toBe(2);
+  expect(await Promise.race([child.processes(), closed])).toEqual([]);
+  // Had the answer waited for the engine, the report would be here too.
+  expect(await Promise.race([closed, sleep(500, 'open')])).toBe('open');
+  expect((await closed).cleanupError).toBe('docker ps did not answer in time');
+  await expect.poll(docker.status).toBeUndefined();
 });

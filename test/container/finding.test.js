@@ -21,10 +21,10 @@ async function withEngine(args, containers, { listing = 'cat ids', env = { DOCKE
 const [, , , , pidNamespace] = native().createMarker(false, '').split(':');
 const idOf = ({ pid, start }) => `${pid}:${start}`;
 
-function described(Id, { owner, janitor, machine = native().ownMachine(), space = pidNamespace, ...rest }) {
+function described(Id, { owner, cleanup, machine = native().ownMachine(), space = pidNamespace, ...rest }) {
   const Labels = {
     'spawn-contained.tree': `1:tree:${owner}:${space}:kill:`,
-    'spawn-contained.janitor': `${machine}:${janitor}`,
+    'spawn-contained.janitor': `${machine}:${cleanup}`,
   };
   const usual = { Name: '/a\x1b[31m', Image: 'i', Created: '2026-01-01T00:00:00.123456789Z', State: { Running: true } };
   return { Id, Config: { Image: 'image', Labels }, HostConfig: { AutoRemove: false }, ...usual, ...rest };
@@ -33,9 +33,9 @@ function described(Id, { owner, janitor, machine = native().ownMachine(), space 
 describe.skipIf(windows)('containers with our labels', () => {
   const alive = idOf(record(process.pid));
   const dead = `${process.pid}:1`;
-  const orphan = { owner: dead, janitor: dead };
+  const orphan = { owner: dead, cleanup: dead };
 
-  test('are orphaned only when their harness and their janitor are proven dead', async () => {
+  test('are orphaned only when their harness and their cleanup process are proven dead', async () => {
     const { stdout } = await withEngine(
       ['ps', '--json'],
       [
@@ -43,10 +43,10 @@ describe.skipIf(windows)('containers with our labels', () => {
         described('a2', { ...orphan, State: { Running: false }, HostConfig: { AutoRemove: true } }),
         described('b1', { ...orphan, machine: '7' }),
         described('b2', { ...orphan, space: '7' }),
-        described('c1', { owner: alive, janitor: dead }),
-        described('c2', { owner: dead, janitor: alive }),
+        described('c1', { owner: alive, cleanup: dead }),
+        described('c2', { owner: dead, cleanup: alive }),
         described('c3', { ...orphan, State: { Running: false } }),
-        described('c4', { owner: 'damaged', janitor: dead }),
+        described('c4', { owner: 'damaged', cleanup: dead }),
       ],
     );
     const statuses = JSON.parse(stdout).containers.map(({ id, status }) => `${id} ${status}`);

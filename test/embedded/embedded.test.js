@@ -63,7 +63,7 @@ describe.each(Object.keys(FORMATS))('a bundle in the %s format', (format) => {
     const file = bundle(reporter(), { format, folder: join(app, 'out') });
     expect(await report(file)).toEqual({ exitCode: 7, keeper });
     expect(await report(bundle(reporter(), { format }))).toEqual(failure('BINARY_MISSING', 'spawn-contained/embedded'));
-    writeFileSync(file, readFileSync(file, 'utf8').replace(/(?<= VERSION = )\d+/, '999'));
+    writeFileSync(file, readFileSync(file, 'utf8').replace(/(?<=\.version === )\w+/, '999'));
     expect(await report(file)).toEqual(failure('BINARY_UNUSABLE', 'another version than the one in this bundle'));
   });
 });

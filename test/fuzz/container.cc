@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const Words argv = split_fields({reinterpret_cast<const char*>(data), size});
   auto run = find_container_run(argv.empty() ? "" : argv.front(), argv, {1 << 20, 1, 1});
   if (!run) return 0;
-  run->claim("SPAWN_CONTAINED=1:a@5:2:3:4:kill:label", own_process());
+  run->add_labels("SPAWN_CONTAINED=1:a@5:2:3:4:kill:label", own_process());
   REQUIRE(argv.at(run->flags_at - 1) == "run");
   REQUIRE(!run->removes || std::any_of(argv.begin(), argv.end(), [](auto& word) { return starts_with(word, "--rm"); }));
   const auto added = run->argv.begin() + static_cast<std::ptrdiff_t>(run->flags_at);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { spawnContained } from 'spawn-contained';
 import { findServers, reapOrphans } from 'spawn-contained/orphans';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { HOG, LIMITS, limitCases, startHog } from '../limits/cases.js';
+import { HOG, LIMITS, limitCases, startHog } from '../keeper/limits/cases.js';
 import { cli, idle, isAlive, nextLine, node, quick, record, run, script, start } from '../support/index.js';
 
 const cgroupOf = (pid) => readFileSync(`/proc/${pid}/cgroup`, 'utf8').trim();

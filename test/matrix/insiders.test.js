@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { findServers, reapOrphans } from 'spawn-contained/orphans';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { native } from '../../dist/native.js';
-import { otherClient } from '../sparing/support.js';
+import { otherClient } from '../core/sparing/support.js';
 import { hasX, startDisplay } from '../support/display.js';
 import { isAlive, killAfterTest, nextLine, node, record, start, tempDir } from '../support/index.js';
 import { atLeast } from '../support/tier.js';

@@ -7,7 +7,7 @@ import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { containCommand } from 'spawn-contained';
 import { StdioClientTransport } from 'spawn-contained/mcp';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { isAlive, node, run, tempDir, thrownBy, windows } from '../support/index.js';
 import { HASTY, open, prepare } from './support.js';
 
@@ -120,16 +120,23 @@ describe.each(MODES)('a death fails open calls with the reason, under the code o
   const dying = (...vices) => prepare(vices, { ...mode, stderr: 'pipe' }).transport;
   const message = expect.stringMatching(/Connection closed: .*exited with code 7.*out of disk/s);
 
-  test.each([
-    ['1.x', Client1, McpError, ErrorCode.ConnectionClosed],
-    ['2.x', Client2, SdkError, SdkErrorCode.ConnectionClosed],
-  ])('the SDK %s', async (_, Client, Failure, code) => {
-    const client = new Client(INFO);
+  test('the SDK 1.x', async () => {
+    const client = new Client1(INFO);
     await client.connect(dying());
-    await client.ping();
     const error = await client.listTools().catch((thrown) => thrown);
-    expect([error instanceof Failure, error.code, error.message]).toEqual([true, code, message]);
-    await expect(new Client(INFO).connect(dying('dies-at-start'))).rejects.toThrow(/API_KEY is not set/);
+    expect([error instanceof McpError, error.code, error.message]).toEqual([true, ErrorCode.ConnectionClosed, message]);
+    await expect(new Client1(INFO).connect(dying('dies-at-start'))).rejects.toThrow(/API_KEY is not set/);
+  });
+
+  test('the SDK 2.x, which has the reason in onerror', async () => {
+    const client = new Client2(INFO);
+    client.onerror = vi.fn();
+    await client.connect(dying());
+    const error = await client.listTools().catch((thrown) => thrown);
+    expect([error instanceof SdkError, error.code]).toEqual([true, SdkErrorCode.ConnectionClosed]);
+    expect(client.onerror.mock.calls).toMatchObject([
+      [{ exitCode: 7, message: expect.stringContaining('out of disk') }],
+    ]);
   });
 
   test('@ai-sdk/mcp', async () => {
@@ -138,13 +145,22 @@ describe.each(MODES)('a death fails open calls with the reason, under the code o
   });
 });
 
-test('behind code that wraps send(), a call of the 2.x client keeps its code', async () => {
-  const { transport } = prepare([], { stderr: 'ignore' });
+test.for(MODES)('a "Connection closed" that a gateway forwards arrives as it was sent: %j', async (mode) => {
+  const { transport } = prepare([], mode);
   const send = transport.send.bind(transport);
   transport.send = async (message) => await send(message);
   const client = new Client2(INFO);
   await client.connect(transport);
+  const error = { code: -32000, message: 'Connection closed: it died', data: { code: 'ERR_CONTAINED_SERVER_EXITED' } };
+  await expect(client.callTool({ name: 'fail', arguments: error })).rejects.toMatchObject(error);
   await expect(client.listTools()).rejects.toMatchObject({ code: SdkErrorCode.ConnectionClosed });
+});
+
+test('a harness may clear _process, and the close still ends the tree', async () => {
+  const { transport, child } = await open();
+  transport._process = null;
+  await transport.close();
+  expect(isAlive(child.pid)).toBe(false);
 });
 
 test('a close that was asked for leaves open calls to the client', async () => {

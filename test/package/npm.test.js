@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { DEPENDENCIES } from '../support/install.js';
 import { createApp, exec, expectContained, expectLeak, scratchFolder, tarball } from './support.js';
 
 const app = createApp();
@@ -14,7 +15,7 @@ beforeAll(async () => {
 test('npm installs the tarball with no script and no warning', () => {
   expect(log.stdout + log.stderr).not.toMatch(/script|gyp|warn|^>/im);
   const { packages } = JSON.parse(readFileSync(join(app, 'package-lock.json'), 'utf8'));
-  const names = ['eslint-visitor-keys', 'jsonc-parser', 'node-gyp-build', 'spawn-contained', 'toml-eslint-parser'];
+  const names = [...DEPENDENCIES, 'spawn-contained'].sort();
   expect(Object.keys(packages)).toEqual(['', ...names.map((name) => `node_modules/${name}`)]);
   expect(Object.values(packages).filter((entry) => entry.hasInstallScript)).toEqual([]);
 });

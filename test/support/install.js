@@ -6,17 +6,27 @@ import { expect } from 'vitest';
 import { projectRoot as root, tempDir } from './index.js';
 
 const builtAddon = createRequire(import.meta.url)('node-gyp-build').path(root);
+/** All that an install of the package brings along. */
+export const DEPENDENCIES = [
+  'eslint-visitor-keys',
+  'fast-string-truncated-width',
+  'isexe',
+  'jsonc-parser',
+  'node-gyp-build',
+  'toml-eslint-parser',
+  'which',
+];
 export const KEEPER = process.platform === 'win32' ? 'spawn-contained-keeper.exe' : 'spawn-contained-keeper';
 
 /** Lays the package out as an install would, in `<temporary folder>/<appName>`. */
-export function install(appName = 'app', dependencies = []) {
+export function install(appName = 'app', dependencies = ['node-gyp-build']) {
   const base = tempDir();
   chmodSync(base, 0o755);
   const app = join(base, appName);
   const folder = join(app, 'node_modules/spawn-contained');
   const prebuilds = join(folder, 'prebuilds', `${process.platform}-${process.arch}`);
   const [addon, keeper] = [join(prebuilds, 'spawn-contained.node'), join(prebuilds, KEEPER)];
-  for (const name of ['node-gyp-build', ...dependencies]) {
+  for (const name of dependencies) {
     cpSync(join(root, 'node_modules', name), join(app, 'node_modules', name), { recursive: true });
   }
   for (const name of ['dist', 'package.json']) cpSync(join(root, name), join(folder, name), { recursive: true });

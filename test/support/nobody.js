@@ -5,13 +5,14 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { keeperPath } from '../../dist/binaries.js';
 import { node, projectRoot } from './index.js';
+import { DEPENDENCIES } from './install.js';
 
 export const NOBODY = 65534;
 
 /** A copy of the package, of Node and of `fixtures` for an ordinary user, who may not be able to read the checkout. */
 export function installForNobody(...fixtures) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'spawn-contained-')));
-  for (const path of ['package.json', 'dist', 'node_modules/node-gyp-build', ...fixtures]) {
+  for (const path of ['package.json', 'dist', ...DEPENDENCIES.map((name) => `node_modules/${name}`), ...fixtures]) {
     cpSync(join(projectRoot, path), join(folder, path), { recursive: true, dereference: true });
   }
   const binaries = dirname(keeperPath());

@@ -61,8 +61,8 @@ describe.runIf(windows)("a child that starts outside the job, as a Store program
 
 describe.runIf(windows)("daemons: 'spare', below a Node server", () => {
   // Node never asks for breakaway. At its first child that is not detached it joins a job which children leave
-  // silently. Wine does not carry that on to the jobs around it.
-  test('ends a plain child, and frees only a daemon that starts after one', async () => {
+  // silently. Wine does not carry that on to the jobs around it, so it cannot show this.
+  test.skipIf(wine)('ends a plain child, and frees only a daemon that starts after one', async () => {
     const steps = [startDaemon, startScript(idle, {}), startDaemon].map((code) => `() => ${code}`);
     const child = spawnContained(
       node,
@@ -72,6 +72,6 @@ describe.runIf(windows)("daemons: 'spare', below a Node server", () => {
     const next = () => child.stdin.write('next') && pidFrom(child);
     const pids = [await next(), await next(), await next()];
     await child.close();
-    await expect.poll(() => pids.map(isAlive)).toEqual([false, false, !wine]);
+    await expect.poll(() => pids.map(isAlive)).toEqual([false, false, true]);
   });
 });

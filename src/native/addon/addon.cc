@@ -5,6 +5,26 @@
 
 namespace contained::addon {
 
+std::string to_string(Napi::Value value) {
+  if (value.IsString()) return value.As<Napi::String>();
+  const auto bytes = value.As<Napi::Buffer<char>>();
+  return {bytes.Data(), bytes.Length()};
+}
+
+std::vector<std::string> to_strings(Napi::Value array) {
+  const auto values = array.As<Napi::Array>();
+  std::vector<std::string> strings(values.Length());
+  for (uint32_t i = 0; i < strings.size(); ++i) strings[i] = to_string(values.Get(i));
+  return strings;
+}
+
+std::vector<int> to_integers(Napi::Value array) {
+  const auto values = array.As<Napi::Array>();
+  std::vector<int> integers(values.Length());
+  for (uint32_t i = 0; i < integers.size(); ++i) integers[i] = values.Get(i).As<Napi::Number>();
+  return integers;
+}
+
 ProcessId to_process_id(Napi::Value object) {
   const auto id = object.As<Napi::Object>();
   const std::string start = id.Get("start").As<Napi::String>();
@@ -46,6 +66,7 @@ static Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   keep_addon_loaded();
   exports.Set("version", contained::kVersion);
   export_processes(exports);
+  export_commands(exports);
   export_guard(exports);
   export_orphans(exports);
   export_platform(exports);

@@ -13,6 +13,7 @@
 namespace contained::addon {
 
 void export_processes(Napi::Object exports);
+void export_commands(Napi::Object exports);
 void export_guard(Napi::Object exports);
 void export_orphans(Napi::Object exports);
 
@@ -21,16 +22,10 @@ void export_platform(Napi::Object exports);
 std::string error_name(int os_code);  // as Node names it, such as "ENOENT"
 void keep_addon_loaded();             // for threads that outlive the Worker that loaded us
 
-template <typename Item>
-std::vector<Item> to_vector(Napi::Value array) {
-  using Value = std::conditional_t<std::is_same_v<Item, std::string>, Napi::String, Napi::Number>;
-  const auto values = array.As<Napi::Array>();
-  std::vector<Item> items(values.Length());
-  for (uint32_t i = 0; i < items.size(); ++i) items[i] = values.Get(i).As<Value>();
-  return items;
-}
-
-inline std::vector<std::string> to_strings(Napi::Value array) { return to_vector<std::string>(array); }
+// Takes a string, or a Buffer for bytes that need not be UTF-8.
+std::string to_string(Napi::Value value);
+std::vector<std::string> to_strings(Napi::Value array);
+std::vector<int> to_integers(Napi::Value array);
 
 template <typename Item, typename Convert = Napi::Value (*)(napi_env, const Item&)>
 Napi::Array to_array(Napi::Env env, const std::vector<Item>& items, Convert convert = Napi::Value::From<Item>) {

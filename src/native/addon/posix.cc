@@ -1,6 +1,7 @@
 // The addon's Linux and macOS surface, as src/ts/backend/keeper-addon.ts declares it.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "addon/addon.h"
 #include "addon/keepers.h"
@@ -18,7 +19,8 @@
 namespace contained::addon {
 namespace {
 
-constexpr int kPipeSlot = -2;
+constexpr int kSocketSlot = -2;
+constexpr int kPipeSlot = -3;
 
 Keepers& keepers(const Napi::CallbackInfo& info) { return *info.Env().GetInstanceData<Keepers>(); }
 
@@ -27,7 +29,7 @@ Request read_request(Napi::Object object) {
   Request request;
   request.owner = self;
   request.flags = to_strings(object.Get("flags"));
-  request.file = object.Get("file").As<Napi::String>();
+  request.file = to_string(object.Get("file"));
   request.argv = to_strings(object.Get("argv"));
   request.env = to_strings(object.Get("env"));
   request.cwd = object.Get("cwd").As<Napi::String>();
@@ -38,7 +40,7 @@ Request read_request(Napi::Object object) {
   return request;
 }
 
-using Pipes = std::vector<SocketPair>;
+using Pipes = std::vector<DescriptorPair>;
 
 // Makes the pipes that `descriptors` asks for, and puts their far ends in it.
 Pipes open_pipes(std::vector<int>& descriptors) {
@@ -48,8 +50,9 @@ Pipes open_pipes(std::vector<int>& descriptors) {
   }
   Pipes pipes;
   for (int& fd : descriptors) {
-    if (fd != kPipeSlot) continue;
-    const SocketPair& pipe = pipes.emplace_back(create_socket_pair());
+    if (fd != kSocketSlot && fd != kPipeSlot) continue;
+    const bool is_stdin = &fd == descriptors.data();
+    const DescriptorPair& pipe = pipes.emplace_back(fd == kPipeSlot ? create_pipe(is_stdin) : create_socket_pair());
     set_blocking(pipe.ours.get(), false);
     fd = pipe.theirs.get();
   }
@@ -60,7 +63,7 @@ Napi::Value hand_over(const Napi::CallbackInfo& info, StartedKeeper keeper, Pipe
   // Nothing may fail before `keepers` owns it all. Any N-API call can, in a Worker that is being ended.
   fcntl(keeper.lifeline.get(), F_SETFL, O_NONBLOCK);
   std::vector<int> sockets{keeper.lifeline.release()};
-  for (SocketPair& pipe : pipes) sockets.push_back(pipe.ours.release());
+  for (DescriptorPair& pipe : pipes) sockets.push_back(pipe.ours.release());
   keepers(info).add(keeper.pid, sockets, std::move(keeper.if_lost));
 
   auto result = Napi::Object::New(info.Env());
@@ -73,13 +76,10 @@ Napi::Value hand_over(const Napi::CallbackInfo& info, StartedKeeper keeper, Pipe
 }
 
 Napi::Value js_start_keeper(const Napi::CallbackInfo& info) {
-  // Version 1 of the JavaScript does not check the addon's version.
-  if (!info[1].IsFunction())
-    throw std::runtime_error("spawn-contained was upgraded after it was loaded. Restart this program.");
-  const auto make_request = [&] { return read_request(info[1].As<Napi::Function>().Call({}).As<Napi::Object>()); };
-  std::vector<int> descriptors = to_vector<int>(info[2]);
+  const Request request = read_request(info[1].As<Napi::Object>());
+  std::vector<int> descriptors = to_integers(info[2]);
   Pipes pipes = during(Phase::kCommand, [&] { return open_pipes(descriptors); });
-  StartedKeeper keeper = start_keeper(info[0].As<Napi::String>(), descriptors, make_request);
+  StartedKeeper keeper = start_keeper(info[0].As<Napi::String>(), descriptors, request);
   return hand_over(info, std::move(keeper), std::move(pipes));
 }
 
@@ -116,8 +116,8 @@ Napi::Value js_probe_keeper(const Napi::CallbackInfo& info) {
   request.task = Request::Task::kProbe;
   request.owner = own_process();
   request.flags = to_strings(info[1]);
-  request.marker = info[2].As<Napi::String>();
-  const StartedKeeper keeper = start_keeper(info[0].As<Napi::String>(), no_stdio(), [&] { return request; });
+  request.marker = create_marker(request.owner, {}, "");
+  const StartedKeeper keeper = start_keeper(info[0].As<Napi::String>(), no_stdio(), request);
   reap_keeper(keeper.pid);
   return Napi::String::New(info.Env(), keeper.terms.enforcement);
 }
@@ -147,7 +147,7 @@ Napi::Value js_find_spared(const Napi::CallbackInfo& info) {
 Napi::Value js_find_listeners(const Napi::CallbackInfo& info) {
   Connections connections({}, {});
   std::vector<int> listeners;
-  for (const int pid : to_vector<int>(info[0])) {
+  for (const int pid : to_integers(info[0])) {
     if (connections.listens(pid)) listeners.push_back(pid);
   }
   return to_array(info.Env(), listeners);
@@ -155,7 +155,15 @@ Napi::Value js_find_listeners(const Napi::CallbackInfo& info) {
 
 Napi::Value js_find_stdin_holders(const Napi::CallbackInfo& info) {
   const auto from_pids = [](Napi::Env env, const std::vector<int>& pids) { return to_array(env, pids); };
-  return to_array(info.Env(), find_stdin_holders(to_vector<int>(info[0])), from_pids);
+  return to_array(info.Env(), find_stdin_holders(to_integers(info[0])), from_pids);
+}
+
+Napi::Value js_set_open_file_limit(const Napi::CallbackInfo& info) {
+  rlimit limit{};
+  check("getrlimit", getrlimit(RLIMIT_NOFILE, &limit));
+  limit.rlim_cur = info[0].As<Napi::Number>().Int64Value();
+  check("setrlimit", setrlimit(RLIMIT_NOFILE, &limit));
+  return info.Env().Undefined();
 }
 
 Napi::Value js_replace_process(const Napi::CallbackInfo& info) {
@@ -180,6 +188,7 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "findSpared", js_find_spared);
   export_function(exports, "findListeners", js_find_listeners);
   export_function(exports, "findStdinHolders", js_find_stdin_holders);
+  export_function(exports, "setOpenFileLimit", js_set_open_file_limit);
   export_function(exports, "replaceProcess", js_replace_process);
 }
 

@@ -1,7 +1,10 @@
+#include <array>
+
 #include "addon/addon.h"
 #include "core/marker.h"
 #include "core/peer.h"
 #include "core/programs.h"
+#include "core/roles.h"
 
 namespace contained::addon {
 namespace {
@@ -19,7 +22,10 @@ Napi::Object from_process(Napi::Env env, const Process& process) {
   record.Set("ppid", process.ppid);
   record.Set("sid", process.sid);
   record.Set("name", process.name);
-  record.Set("argv", to_array(env, read_arguments(process.id.pid)));
+  const std::vector<std::string> argv = read_arguments(process.id.pid);
+  record.Set("argv", to_array(env, argv));
+  static const std::array kRoleNames{"none", "keeper", "watcher", "wrapper", "relay"};
+  record.Set("role", kRoleNames.at(static_cast<size_t>(role_of(argv))));
   record.Set("isInit", is_init(process));
   record.Set("zombie", process.zombie);
   record.Set("rssBytes", static_cast<double>(process.rss_bytes));
@@ -29,7 +35,7 @@ Napi::Object from_process(Napi::Env env, const Process& process) {
 }
 
 Napi::Value js_list_processes(const Napi::CallbackInfo& info) {
-  return to_array(info.Env(), info[0].IsArray() ? read_each(to_vector<int>(info[0])) : list_processes(), from_process);
+  return to_array(info.Env(), info[0].IsArray() ? read_each(to_integers(info[0])) : list_processes(), from_process);
 }
 
 Napi::Value js_read_environment(const Napi::CallbackInfo& info) {
@@ -51,7 +57,7 @@ Napi::Object from_peer(Napi::Env env, Peer peer) {
 
 Napi::Value js_read_peers(const Napi::CallbackInfo& info) {
   std::vector<Port> ports;
-  for (const int pid : to_vector<int>(info[0])) ports.insert(ports.end(), {{pid, 0}, {pid, 1}});
+  for (const int pid : to_integers(info[0])) ports.insert(ports.end(), {{pid, 0}, {pid, 1}});
   return to_array(info.Env(), read_peers(ports), from_peer);
 }
 

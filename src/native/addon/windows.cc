@@ -4,6 +4,7 @@
 #include "addon/addon.h"
 #include "addon/reports.h"
 #include "addon/windows_tree.h"
+#include "core/marker.h"
 #include "os/windows/command_line.h"
 #include "os/windows/descriptors.h"
 #include "os/windows/pipe.h"
@@ -15,11 +16,10 @@ HeldTree& held(const Napi::CallbackInfo& info) { return *info[0].As<Napi::Extern
 
 SpawnRequest to_request(Napi::Object options) {
   SpawnRequest request;
-  request.file = options.Get("file").As<Napi::String>();
+  request.file = to_string(options.Get("file"));
   request.argv = to_strings(options.Get("argv"));
   request.cwd = options.Get("cwd").As<Napi::String>();
   request.env = to_strings(options.Get("env"));
-  request.marker = options.Get("marker").As<Napi::String>();
   request.hide = options.Get("hide").As<Napi::Boolean>();
   request.verbatim = options.Get("verbatim").As<Napi::Boolean>();
   return request;
@@ -54,6 +54,8 @@ Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
   const Containment containment = parse_containment(to_strings(options.Get("flags")));
   SpawnRequest request = to_request(options);
   request.share_terminal = containment.share_terminal;
+  static const ProcessId self = own_process();
+  request.marker = create_marker(self, containment.daemons, containment.label);
 
   auto tree = std::make_unique<HeldTree>(info[1].As<Napi::Function>());
   const auto stdio = options.Get("stdio").As<Napi::Array>();
@@ -136,6 +138,17 @@ Napi::Value js_drop_pipe(const Napi::CallbackInfo& info) {
   return info.Env().Undefined();
 }
 
+HANDLE kept_job(const Napi::CallbackInfo& info) { return ULongToHandle(info[0].As<Napi::Number>().Uint32Value()); }
+
+Napi::Value js_list_kept_job(const Napi::CallbackInfo& info) {
+  return to_array(info.Env(), ids_of(Job(copy_of(kept_job(info))).members()), from_process_id);
+}
+
+Napi::Value js_close_kept_job(const Napi::CallbackInfo& info) {
+  CloseHandle(kept_job(info));
+  return info.Env().Undefined();
+}
+
 template <void (HeldTree::*method)()>
 Napi::Value js_call(const Napi::CallbackInfo& info) {
   (held(info).*method)();
@@ -156,6 +169,8 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "signalRoot", js_signal_root);
   export_function(exports, "listMembers", js_list_members);
   export_function(exports, "referenceTree", js_reference_tree);
+  export_function(exports, "listKeptJob", js_list_kept_job);
+  export_function(exports, "closeKeptJob", js_close_kept_job);
   export_function(exports, "releaseTree", js_call<&HeldTree::release>);
 }
 

@@ -1,6 +1,7 @@
 #include "container/cleanup.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <stdexcept>
 #include <thread>
 
@@ -11,6 +12,10 @@ namespace contained {
 namespace {
 
 constexpr int kAnswerMs = 10'000;
+// How many times longer a slow engine gets, once nobody is waiting for it.
+constexpr int kFollowUpPatience = 6;
+// For each container that one command names.
+constexpr int64_t kEachMs = 1000;
 constexpr int kRetryMs = 200;
 constexpr size_t kShortIdLength = 12;
 
@@ -29,12 +34,14 @@ Words ids_in(const std::string& output) {
 }  // namespace
 
 // Throws for an engine that hangs. What it refuses may only have been done already, so that is just noted.
-SubprocessResult Cleanup::ask(Words words, const Words& ids, int grace_ms) {
-  const std::string name = (run_.is_docker ? "docker " : "podman ") + words.front();
-  words.insert(words.begin(), run_.engine.begin(), run_.engine.end());
+SubprocessResult Cleanup::ask(Words words, const Words& ids, int64_t extra_ms) {
+  const std::string name = std::string(run_.engine->name) + ' ' + words.front();
+  words.insert(words.begin(), run_.client.begin(), run_.client.end());
   words.insert(words.end(), ids.begin(), ids.end());
   const int64_t now = now_ms();
-  SubprocessResult result = runner_(words, time_until(std::min(deadline_, now + kAnswerMs + grace_ms), now));
+  const int64_t due_at = std::min(deadline_, now + (int64_t{patience_} * kAnswerMs) + extra_ms);
+  SubprocessResult result = runner_(words, time_until(due_at, now));
+  has_timed_out_ = !result.exit_code;
   if (!result.exit_code) throw std::runtime_error(name + " did not answer in time");
   if (*result.exit_code != 0) complaint_ = name + " failed: " + result.last_words();
   return result;
@@ -46,42 +53,54 @@ Words Cleanup::list(const Words& words) {
   return ids_in(result.output);
 }
 
-Words Cleanup::find() {
+// `commit` copies a container's labels to an image, and so to other people's containers. `images` are those with our
+// label. If the engine would not list them, a copy is told by the name of its image.
+bool Cleanup::is_copy(const std::string& id, const std::optional<Words>& images) {
+  if (images && images->empty()) return false;
+  // The name is framed by / and :, since the engine may have added a registry and a tag. Podman's `ancestor` filter
+  // misses an image that is named by its id.
+  const SubprocessResult answer = ask({"container", "inspect", "--format={{.Image}} name=/{{.Config.Image}}:"}, {id});
+  const auto names = [&](const std::string& image) { return answer.output.find(image) != std::string::npos; };
+  if (images) return answer.exit_code != 0 || std::any_of(images->begin(), images->end(), names);
+  return answer.exit_code == 0 && names("name=") && !names('/' + run_.image + ':');
+}
+
+const Words& Cleanup::find() {
   Words ids = list(run_.removes ? Words{"ps", "--all"} : Words{"ps"});
-  if (ids.empty()) return ids;
-  // `commit` copies a container's labels to an image, and so to other people's containers.
-  const Words images = list({"images", "--all"});
-  const auto is_copy = [&](const std::string& id) {
-    // Podman's `ancestor` filter misses an image that is named by its id.
-    const SubprocessResult made_of = ask({"container", "inspect", "--format={{.Image}}"}, {id});
-    const auto is_it = [&](const std::string& image) { return made_of.output.find(image) != std::string::npos; };
-    return made_of.exit_code != 0 || std::any_of(images.begin(), images.end(), is_it);
+  std::optional<Words> images;
+  if (ids_.empty() && !ids.empty()) attempt([&] { images = list({"images", "--all"}); });
+  const auto is_foreign = [&](const std::string& id) {
+    return ids_.empty() ? is_copy(id, images) : std::find(ids_.begin(), ids_.end(), id) == ids_.end();
   };
-  if (!images.empty()) ids.erase(std::remove_if(ids.begin(), ids.end(), is_copy), ids.end());
-  return ids;
+  ids.erase(std::remove_if(ids.begin(), ids.end(), is_foreign), ids.end());
+  left_ = std::move(ids);
+  return left_;
 }
 
 void Cleanup::stop(const Words& ids, int term_grace_ms) {
-  ask({"stop", "-t", std::to_string((int64_t{term_grace_ms} + 999) / 1000)}, ids, term_grace_ms);
+  const auto count = static_cast<int64_t>(ids.size());
+  // Podman stops only a few at a time.
+  ask({"stop", "-t", std::to_string((int64_t{term_grace_ms} + 999) / 1000)}, ids, count * (term_grace_ms + kEachMs));
   // As --rm would, with the volumes that have no name.
-  if (run_.removes) ask({"rm", "--force", "--volumes"}, ids);
+  if (run_.removes) ask({"rm", "--force", "--volumes"}, ids, count * kEachMs);
 }
 
 std::string Cleanup::end(Graces graces) {
-  deadline_ = now_ms() + graces.stdin_ms + graces.term_ms + kCleanupDeadlineMs;
+  const int64_t containers_ms = static_cast<int64_t>(ids_.size()) * (graces.term_ms + (2 * kEachMs));
+  deadline_ = now_ms() + graces.stdin_ms + graces.term_ms + containers_ms + (int64_t{patience_} * kCleanupDeadlineMs);
   try {
-    Words ids = find();
-    if (ids.empty()) return {};
+    if (find().empty()) return {};
     if (graces.stdin_ms > 0) {
-      Words wait = run_.engine;
-      wait.insert(wait.end(), {"wait", ids.front()});
+      Words wait = run_.client;
+      wait.insert(wait.end(), {"wait", left_.front()});
       runner_(wait, graces.stdin_ms);
     }
-    stop(ids, graces.term_ms);
+    stop(left_, graces.term_ms);
     // The engine may be removing it by itself.
-    for (const int64_t give_up_at = now_ms() + kKillDeadlineMs; !(ids = find()).empty(); stop(ids, 0)) {
-      if (now_ms() > give_up_at)
-        throw std::runtime_error("container " + ids.front() + " is still there. " + complaint_);
+    for (const int64_t give_up_at = now_ms() + kKillDeadlineMs; !find().empty(); stop(left_, 0)) {
+      if (now_ms() > give_up_at) {
+        throw std::runtime_error("container " + left_.front() + " is still there. " + complaint_);
+      }
       pause(kRetryMs);
     }
     is_settled_ = run_.removes;
@@ -92,9 +111,11 @@ std::string Cleanup::end(Graces graces) {
   }
 }
 
-void Cleanup::look_again(int term_grace_ms) {
+void Cleanup::follow_up(int term_grace_ms, bool client_was_cut_off) {
+  patience_ = kFollowUpPatience;
+  if (has_timed_out_) end({0, term_grace_ms});
   for (const int pause_ms : {2000, 8000}) {
-    if (is_settled_) return;
+    if (is_settled_ || !client_was_cut_off) return;
     pause(pause_ms);
     end({0, term_grace_ms});
   }
@@ -108,6 +129,22 @@ bool Cleanup::was_out_of_memory() {
   bool was = false;
   attempt([&] { was = !ids_in(ask(events, {"--filter=label=" + run_.label}).output).empty(); });
   return was;
+}
+
+int end_containers(const Words& arguments, const SubprocessRunner& runner) {
+  constexpr int kFirstId = 3;
+  ContainerRun run;
+  run.engine = arguments.size() > kFirstId ? find_engine(arguments[0]) : nullptr;
+  const auto term_grace_ms = run.engine != nullptr ? parse_number<int>(arguments[1]) : std::nullopt;
+  if (!term_grace_ms) throw std::invalid_argument("usage: end-containers ENGINE TERM_GRACE_MS rm|keep ID...");
+  run.client = {arguments[0]};
+  run.label = kTreeLabel;
+  run.removes = arguments[2] == "rm";
+  Cleanup cleanup(run, runner, {arguments.begin() + kFirstId, arguments.end()});
+  const std::string failure = cleanup.end({0, *term_grace_ms});
+  for (const std::string& id : cleanup.left()) std::puts(id.c_str());
+  std::fputs(failure.c_str(), stderr);
+  return failure.empty() ? 0 : 1;
 }
 
 }  // namespace contained

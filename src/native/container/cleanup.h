@@ -1,7 +1,6 @@
-// Ends a tree's container once its client has gone, through the engine's own command. Every call blocks.
+// Ends containers through the engine's own command. Every call blocks.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -22,31 +21,45 @@ inline bool was_cut_off(int64_t exit_code, int signal) { return signal != 0 || e
 
 class Cleanup {
  public:
-  // Runs the command's program, with its environment and folder.
-  using Runner = std::function<SubprocessResult(const Words& argv, int timeout_ms)>;
+  // For the containers with the run's label or, if there are `ids`, for those among them. `runner` starts the engine's
+  // client.
+  Cleanup(ContainerRun run, SubprocessRunner runner, Words ids = {})
+      : run_(std::move(run)), runner_(std::move(runner)), ids_(std::move(ids)), left_(ids_) {}
 
-  Cleanup(ContainerRun run, Runner runner) : run_(std::move(run)), runner_(std::move(runner)) {}
-
-  // Gives the container what is left of the graces, stops it, and removes it if it has --rm. Empty, or why that failed.
+  // Gives them what is left of the graces, stops them, and removes them if they have --rm. Empty, or why that failed.
   std::string end(Graces graces);
 
-  // After end(), for a client that was cut off: the engine may yet create or start the container. It takes seconds.
-  void look_again(int term_grace_ms);
+  // After end(), once nobody is waiting. It gives a slow engine far more time. And if the client was cut off, it looks
+  // again for some seconds, since the engine may yet create or start the container.
+  void follow_up(int term_grace_ms, bool client_was_cut_off);
 
-  // Whether the engine says that the container ran out of the memory that we gave it. Only Docker does.
+  // Whether the engine says that the container ran out of the memory that we gave it.
   bool was_out_of_memory();
 
+  // The containers that end() last saw.
+  const Words& left() const { return left_; }
+
  private:
-  SubprocessResult ask(Words words, const Words& ids, int grace_ms = 0);
+  SubprocessResult ask(Words words, const Words& ids, int64_t extra_ms = 0);
   Words list(const Words& words);
-  Words find();
+  bool is_copy(const std::string& id, const std::optional<Words>& images);
+  const Words& find();
   void stop(const Words& ids, int term_grace_ms);
 
   const ContainerRun run_;
-  const Runner runner_;
+  const SubprocessRunner runner_;
+  const Words ids_;
+  Words left_;
   int64_t deadline_ = 0;
-  std::string complaint_;    // the engine's last
-  bool is_settled_ = false;  // the container has been removed, or the engine cannot be asked
+  int patience_ = 1;            // multiplies each time limit
+  std::string complaint_;       // the engine's last
+  bool has_timed_out_ = false;  // in the last end()
+  bool is_settled_ = false;     // the container has been removed, or the engine cannot be asked
 };
+
+// The command `end-containers ENGINE TERM_GRACE_MS rm|keep ID...`, which `reap` runs. It prints the ids that are left,
+// says why on stderr, and returns the exit code. Throws std::invalid_argument.
+inline constexpr std::string_view kEndContainersCommand = "end-containers";
+int end_containers(const Words& arguments, const SubprocessRunner& runner);
 
 }  // namespace contained

@@ -1,33 +1,17 @@
 #include "core/containment.h"
 
-#include <climits>
-#include <cstdint>
 #include <stdexcept>
 
 #include "core/fields.h"
 
 namespace contained {
-namespace {
-
-// 0, or a whole number and its unit.
-bool read_time(std::string_view value, int& ms) {
-  const std::string_view digits = value.substr(0, value.find_first_not_of("0123456789"));
-  const std::string_view unit = value == "0" ? "ms" : value.substr(digits.size());
-  for (const auto& [name, factor] : {std::pair{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}}) {
-    const int64_t total = int64_t{parse_number<int>(digits).value_or(-1)} * factor;
-    if (unit != name || total < 0 || total > INT_MAX) continue;
-    ms = static_cast<int>(total);
-    return true;
-  }
-  return false;
-}
-
-}  // namespace
-
 bool SleepOptions::take(std::string_view flag) {
   const std::string_view name = flag.substr(0, flag.find('=') + 1);
   const std::string_view value = flag.substr(name.size());
-  if (name == "--idle-timeout=") return read_time(value, idle_timeout_ms);
+  if (name == "--idle-timeout=") {
+    idle_timeout_ms = parse_duration(value).value_or(-1);
+    return idle_timeout_ms >= 0;
+  }
   if (name == "--on-server-exit=") return read_choice(value, "close", "restart", restarts);
   if (name == "--node=") node = value;
   if (name == "--relay=") relay = value;
@@ -83,13 +67,18 @@ WrapperArguments parse_wrapper_arguments(const std::vector<std::string>& words, 
   return arguments;
 }
 
-std::string explain_missing_command(std::string_view file) {
-  if (starts_with(file, "~")) return "Only a shell expands ~. Write the path in full";
-  if (file.find(' ') != std::string_view::npos) {
-    return "No program has that whole name. If it holds arguments, give each a string of its own";
+std::string explain_missing_command(std::string_view file, const std::vector<std::string>& env, std::string_view call) {
+  if (call == kInterpreterCall) {
+    return "The file is there, but not the interpreter that it names. Check its #! line, and its line endings.";
   }
-  if (file.find_first_of("/\\") != std::string_view::npos) return "There is no such file. Check the path";
-  return "It is not on the PATH that it was given. Install it, write its path in full, or set PATH in its env";
+  if (starts_with(file, "~")) return "Only a shell expands ~. Write the path in full.";
+  if (file.find(' ') != std::string_view::npos) {
+    return "No program has that whole name. If it holds arguments, give each a string of its own.";
+  }
+  if (file.find_first_of("/\\") != std::string_view::npos) return "There is no such file. Check the path.";
+  const std::string path = printable(variable_in(env, "PATH"));
+  return "It is not on the PATH that it was given" + (path.empty() ? "" : ", '" + path + "'") +
+         ". Install it, write its path in full, or set PATH in its env.";
 }
 
 std::string printable(std::string_view text) {

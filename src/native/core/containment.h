@@ -84,7 +84,7 @@ struct SleepOptions {
 
   bool needs_relay() const { return idle_timeout_ms > 0 || restarts; }
 
-  // As Containment's.
+  // False unless it is one of these, with a value that fits.
   bool take(std::string_view flag);
 };
 
@@ -97,7 +97,7 @@ struct CommandOptions {
   int harness = 0;     // its pid, where we would otherwise have to find it
   int report_fd = -1;  // see wrapper/start_report.h
 
-  // As Containment's.
+  // False unless it is one of these, with a value that fits.
   bool take(std::string_view flag);
 };
 
@@ -121,8 +121,11 @@ inline constexpr int kExitWrapperFailed = 125;
 inline constexpr int kExitCannotRun = 126;
 inline constexpr int kExitNotFound = 127;
 
-// The likely cause and its remedy, in the words of src/ts/spawn/missing.ts.
-std::string explain_missing_command(std::string_view file);
+// Stands for the call that failed with ENOENT, if the command's file exists.
+inline constexpr const char* kInterpreterCall = "execve of an interpreter";
+
+// The likely cause of an ENOENT from `call`, and its remedy.
+std::string explain_missing_command(std::string_view file, const std::vector<std::string>& env, std::string_view call);
 
 // Replaces control characters, for a user's text that goes to a terminal.
 std::string printable(std::string_view text);

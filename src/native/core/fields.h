@@ -31,6 +31,8 @@ inline bool starts_with(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }
 
+inline std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
 // The value of a variable among NAME=value pairs, or an empty one. It points into `environment`.
 inline std::string_view variable_in(const std::vector<std::string>& environment, std::string_view name) {
   for (const std::string_view pair : environment) {

@@ -5,8 +5,6 @@
 namespace contained {
 namespace {
 
-constexpr uint64_t kLeastBytes = uint64_t{1} << 20;
-constexpr uint64_t kMostBytes = uint64_t{1} << 50;
 constexpr uint64_t kMostTasks = uint64_t{1} << 22;
 constexpr uint64_t kMostCpuPercent = 1'000'000;
 
@@ -15,22 +13,16 @@ bool read_count(std::string_view value, uint64_t most, uint64_t& count) {
   return count <= most;
 }
 
-// A whole number of bytes, or with K, M, G or T.
-bool read_size(std::string_view value, uint64_t& bytes) {
-  const size_t unit = value.empty() ? std::string_view::npos : std::string_view("KkMmGgTt").find(value.back());
-  const size_t shift = unit == std::string_view::npos ? 0 : 10 * ((unit / 2) + 1);
-  if (shift > 0) value.remove_suffix(1);
-  if (!read_count(value, kMostBytes >> shift, bytes)) return false;
-  bytes <<= shift;
-  return bytes == 0 || bytes >= kLeastBytes;
-}
-
 }  // namespace
 
 bool Limits::take(std::string_view flag) {
   const std::string_view name = flag.substr(0, flag.find('=') + 1);
   const std::string_view value = flag.substr(name.size());
-  if (name == "--max-memory=") return read_size(value, memory_bytes);
+  if (name == "--max-memory=") {
+    const auto bytes = parse_size(value);
+    memory_bytes = bytes.value_or(0);
+    return bytes.has_value();
+  }
   if (name == "--max-tasks=") return read_count(value, kMostTasks, tasks);
   return name == "--max-cpu=" && read_count(value, kMostCpuPercent, cpu_percent);
 }

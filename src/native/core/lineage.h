@@ -61,4 +61,10 @@ inline std::vector<Process> without(const std::set<int>& pids, std::vector<Proce
   return processes;
 }
 
+inline std::vector<Process> zombies_in(std::vector<Process> processes) {
+  const auto is_alive = [](const Process& process) { return !process.zombie; };
+  processes.erase(std::remove_if(processes.begin(), processes.end(), is_alive), processes.end());
+  return processes;
+}
+
 }  // namespace contained

@@ -1,9 +1,11 @@
 // A short run of another program on our own behalf, under a deadline.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace contained {
 
@@ -24,5 +26,7 @@ struct SubprocessResult {
     return text.substr(text.rfind('\n') + 1, kMostBytes);
   }
 };
+
+using SubprocessRunner = std::function<SubprocessResult(const std::vector<std::string>& argv, int timeout_ms)>;
 
 }  // namespace contained

@@ -44,6 +44,9 @@ class Backend {
   // A process that has been spared is no member any more.
   virtual std::vector<Process> members() = 0;
 
+  // The members that have exited, and that nobody has reaped yet.
+  virtual std::vector<Process> zombies() = 0;
+
   // Spares what is the user's, and returns the members that are left. Every signal to the tree does this first.
   std::vector<Process> spare() { return judge(members()); }
 

@@ -43,7 +43,7 @@ void Closing::cancel(int number) {
   ask();
   // Output that nobody wants any more is no reason to wait.
   shutdown_.change_graces(shutdown_.graces_left(now_ms()).stdin_ms, std::nullopt);
-  backend_.signal(number, find_keepers_and_wrappers);
+  backend_.signal(number, find_signal_forwarders);
   if (number != SIGTERM || shutdown_.stage() != Stage::kStdin) return;
   terminated_ = true;
   shutdown_.advance(now_ms(), true);
@@ -157,7 +157,7 @@ bool Closing::is_stdin_served() {
   return !is_starting && !flow.has_readers && find_inner_trees(members).keepers.empty();
 }
 
-// On a busy machine the time goes by before a new process has had any of it, so for those it is their own that counts.
+// Goes by CPU time for new processes, since a busy machine may not have run them yet.
 bool Closing::is_settling(const std::vector<Process>& members, int64_t since_exit_ms) {
   bool settling = false;
   for (const Process& member : members) {

@@ -56,6 +56,8 @@ class Closing {
 
   bool is_open() const { return shutdown_.stage() == Shutdown::Stage::kOpen; }
   bool root_has_exited() const { return root_exited_at_.has_value(); }
+  // Whether a filter has been seen since the root's exit, which may still hold its output.
+  bool has_filters() const { return others_.has_value(); }
   bool has_given_up() const { return shutdown_.stage() == Shutdown::Stage::kGivenUp; }
   const char* ended_by() const;
   Graces graces_left() const { return shutdown_.graces_left(now_ms()); }

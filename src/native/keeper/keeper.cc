@@ -40,7 +40,7 @@ class Keeper {
     spawn_root(request, containment_, resources_, *backend_, root_);
     backend_->adopt(sparing_rules_for(containment_, request.marker, STDIN_FILENO, root_, owner_session));
     closing_.note_stdio();
-    if (resources_.has_container()) closing_.defer_to_engine(root_.pid);
+    if (resources_.cleanup) closing_.defer_to_engine(root_.pid);
     owner_ = request.owner;
     // The lifeline alone would do, unless a fork of the owner has kept a copy of it.
     events_.watch_exit(owner_, false);
@@ -59,7 +59,7 @@ class Keeper {
 
   void report_started() {
     Message message = with_processes({"started"}, {root_});
-    append_terms(message, resources_.terms());
+    append_terms(message, resources_.terms);
     const bool may_spare = containment_.daemons.mode == Daemons::kAuto;
     may_spare ? lifeline_.send(message, backend_->backstop().ends()) : lifeline_.send(message);
   }
@@ -85,20 +85,47 @@ class Keeper {
   // True once the tree is empty.
   bool update() {
     const auto status = backend_->update();
-    // Before the exit that it explains.
-    if (const LimitHit hit = resources_.look(*backend_, status); !hit.empty()) {
-      closing_.skip_graces();
-      lifeline_.send({"limit", std::string(hit)});
-    }
+    if (resources_.cleanup) resources_.cleanup->poll();
+    check_limits();
     if (status) {
       closing_.on_root_exit(*status);
-      lifeline_.send({"exit", std::to_string(status->code), std::to_string(status->signal)});
-      end_container(*status);
+      unreported_exit_ = status;
+      if (resources_.cleanup) resources_.cleanup->start(closing_.graces_left(), *status);
     }
+    report_exit();
+    if (!is_container_dealt_with()) return false;
     if (!closing_.root_has_exited()) return false;
     if (backend_->empty()) return true;
     if (closing_.is_open() && !is_keeping_) start_keeping();
     return false;
+  }
+
+  void check_limits() {
+    if (has_hit_limit_) return;
+    const LimitHit hit = resources_.find_limit_hit(*backend_);
+    if (hit.empty()) return;
+    has_hit_limit_ = true;
+    closing_.skip_graces();
+    lifeline_.send({"limit", std::string(hit)});
+  }
+
+  // A limit is reported before the exit that it explains.
+  void report_exit() {
+    if (!unreported_exit_ || (resources_.cleanup && resources_.cleanup->is_checking_memory())) return;
+    lifeline_.send({"exit", std::to_string(unreported_exit_->code), std::to_string(unreported_exit_->signal)});
+    unreported_exit_.reset();
+  }
+
+  bool is_awaiting_engine() const { return resources_.cleanup && resources_.cleanup->is_working(); }
+
+  // False while the cleanup process is at work. The shutdown waits meanwhile, but the owner is still served.
+  bool is_container_dealt_with() {
+    const std::optional<std::string> failure = resources_.cleanup ? resources_.cleanup->result() : std::nullopt;
+    if (!failure) return !is_awaiting_engine();
+    resources_.cleanup.reset();
+    closing_.resume();
+    if (!failure->empty()) lifeline_.send({"cleanup-failed", *failure});
+    return true;
   }
 
   // The root has exited, and its jobs are to live on. A wrapper whose command is no server now returns, so from here on
@@ -113,16 +140,13 @@ class Keeper {
 
   bool has_outlived_wrapper() const { return is_keeping_ && containment_.owner_is_wrapper; }
 
-  void end_container(ExitStatus client) {
-    if (!resources_.has_container()) return;
-    const std::string failure = resources_.clean_up(closing_.graces_left(), client);
-    closing_.resume();
-    if (!failure.empty()) lifeline_.send({"cleanup-failed", failure});
-  }
-
   void advance() {
+    if (is_awaiting_engine()) return;
     closing_.step();
+    if (closing_.has_filters() && !std::exchange(has_reported_filters_, true)) lifeline_.send({"draining"});
     if (!closing_.has_given_up() || reported_) return;
+    // The engine's client is among the survivors.
+    if (resources_.cleanup) return resources_.cleanup->start(closing_.graces_left(), {0, SIGKILL});
     // An empty list would say that nothing is left, so it waits for the next look.
     const std::vector<Process> survivors = backend_->survivors();
     if (!survivors.empty()) report_closed(survivors);
@@ -131,7 +155,7 @@ class Keeper {
   void hand_over_daemons(const std::string& executable) {
     const std::vector<Spared>& spared = backend_->sparing().spared();
     if (spared.empty()) return;
-    resources_.lift_limits();
+    if (resources_.limiter) resources_.limiter->lift();
     // A closing tree around this one inherits them, and decides for itself.
     if (is_in_closing_tree(false)) return;
     start_watcher(executable, {in_use_among(spared), backend_->sparing().rules().owner, containment_.daemons,
@@ -143,7 +167,9 @@ class Keeper {
   }
 
   int timeout() const {
-    const int limit = sooner(sooner(closing_.timeout_ms(), backend_->idle_interval_ms()), resources_.timeout_ms());
+    if (is_awaiting_engine()) return kRetryMs;
+    int limit = sooner(closing_.timeout_ms(), backend_->idle_interval_ms());
+    if (resources_.limiter && !has_hit_limit_) limit = sooner(limit, resources_.limiter->timeout_ms());
     return lifeline_.has_unsent() ? sooner(limit, kRetryMs) : limit;
   }
 
@@ -209,11 +235,10 @@ class Keeper {
 
   void signal_tree(int number) {
     // Only the last stage catches what is being forked.
-    number == SIGKILL ? closing_.skip_graces() : backend_->signal(number, find_keepers_and_wrappers);
+    number == SIGKILL ? closing_.skip_graces() : backend_->signal(number, find_signal_forwarders);
   }
 
   void report_closed(const std::vector<Process>& survivors) {
-    end_container({0, SIGKILL});  // if its client is among the survivors
     attempt([&] {
       for (const Message& message : name_processes(*backend_)) lifeline_.send(message);
     });
@@ -229,6 +254,9 @@ class Keeper {
   Closing closing_;
   ProcessId root_;
   ProcessId owner_;
+  std::optional<ExitStatus> unreported_exit_;
+  bool has_hit_limit_ = false;
+  bool has_reported_filters_ = false;
   bool is_keeping_ = false;
   bool owner_gone_ = false;
   bool reported_ = false;

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <ctime>
 
+#include "core/lineage.h"
 #include "os/posix/os.h"
 
 namespace contained {
@@ -29,7 +30,7 @@ class Sampler : public Limiter {
     // By the clock, a busy machine would make the pauses long just when a tree runs away.
     const std::clock_t began = std::clock();
     // What is the user's does not count. It takes more reading to tell, so that waits until a limit seems to be passed.
-    const LimitHit hit = judge(backend.members()).empty() ? LimitHit() : judge(backend.spare());
+    const LimitHit hit = judge(backend.members(), backend).empty() ? LimitHit() : judge(backend.spare(), backend);
     const int64_t work_ms = cpu_ms_since(began);
     due_at_ = std::max(due_at_, now_ms() + (kRestPerWork * work_ms));
     return hit;
@@ -46,8 +47,17 @@ class Sampler : public Limiter {
     return total > limit;
   }
 
-  LimitHit judge(const std::vector<Process>& members) const {
-    if (passes(limits_.tasks, members, [](const Process& member) { return member.threads; })) return kTaskLimit;
+  // A zombie holds its pid, so it counts, as it does in a cgroup.
+  static uint64_t count_tasks(const std::vector<Process>& members, const std::vector<Process>& zombies) {
+    const std::set<int> parents = pids_in(members);
+    uint64_t tasks = 0;
+    for (const Process& member : members) tasks += member.threads;
+    for (const Process& zombie : zombies) tasks += parents.count(zombie.ppid);
+    return tasks;
+  }
+
+  LimitHit judge(const std::vector<Process>& members, Backend& backend) const {
+    if (limits_.tasks > 0 && count_tasks(members, backend.zombies()) > limits_.tasks) return kTaskLimit;
     // The quick measure counts twice what a fork shares with its parent, so it is only a reason to take the slow one.
     const bool is_over = passes(limits_.memory_bytes, members, os::memory_at_most) &&
                          passes(limits_.memory_bytes, members, os::memory_share);

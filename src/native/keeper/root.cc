@@ -10,7 +10,7 @@ namespace {
 
 void become_root(const Request& request, const Containment& containment, const Resources& resources, Backend& backend) {
   if (!containment.share_terminal) check("setsid", setsid());
-  during(Phase::kLimits, [&] { resources.enter_root(); });
+  if (resources.limiter) during(Phase::kLimits, [&] { resources.limiter->enter_root(); });
   backend.enter_root();
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) set_blocking(fd, true);
   during(Phase::kCommand, [&] { take_place(request); });
@@ -27,7 +27,7 @@ void spawn_root(const Request& request, const Containment& containment, const Re
                 ProcessId& root) {
   // A root that shares the terminal has to be forked while we are still in the owner's session.
   if (!containment.share_terminal) check("setsid", setsid());
-  SocketPair report = create_socket_pair();
+  DescriptorPair report = create_socket_pair();
   root.pid = check("fork", fork());
   if (root.pid == 0) {
     run_reporting_failure(report.theirs.get(), [&] { become_root(request, containment, resources, backend); });

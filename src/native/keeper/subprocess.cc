@@ -46,7 +46,7 @@ bool read_output(const Descriptor& output, SubprocessResult& result) {
 
 SubprocessResult run_subprocess(const Request& request, int timeout_ms) {
   const int64_t deadline = now_ms() + timeout_ms;
-  SocketPair output = create_socket_pair();
+  DescriptorPair output = create_socket_pair();
   set_blocking(output.ours.get(), false);
   const int pid = check("fork", fork());
   if (pid == 0) exec_subprocess(request, output.theirs.get());

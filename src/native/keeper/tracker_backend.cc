@@ -49,6 +49,8 @@ class TrackerBackend : public Backend {
 
   std::vector<Process> members() override { return sparing_.without_spared(followed_.scan()); }
 
+  std::vector<Process> zombies() override { return tree_.last_zombies(); }
+
   // One scan can miss a child that was forked, by a parent that then exited, while the table was being read.
   bool empty() override { return last_members().empty() && members().empty() && !followed_.is_out_of_sight(); }
 

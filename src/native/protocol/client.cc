@@ -11,8 +11,8 @@
 #include "core/attempt.h"
 #include "core/fields.h"
 #include "core/marker.h"
+#include "core/roles.h"
 #include "core/version.h"
-#include "os/posix/nesting.h"
 #include "os/posix/os.h"
 #include "os/posix/sparing_rules.h"
 #include "os/posix/tracked_tree.h"
@@ -89,7 +89,7 @@ int spawn_keeper(const std::string& executable, std::vector<int> descriptors, De
   SpawnPlan plan;
   plan.pass(descriptors);
   // Neither the command nor our path is in argv, so a kill by the server's name, or by "node", misses the keeper.
-  return plan.spawn(executable, {kKeeperName, std::string(kRoleKeeping), lifeline_number, std::to_string(kVersion)});
+  return plan.spawn(executable, {kKeeperName, std::string(kKeepCommand), lifeline_number, std::to_string(kVersion)});
 }
 
 // Nothing if the keeper died without a word.
@@ -117,13 +117,11 @@ LostKeeper lost_keeper(const std::string& executable, const Request& request, in
 
 }  // namespace
 
-StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors,
-                           const std::function<Request()>& make_request) {
-  SocketPair lifeline = create_socket_pair();
+StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors, const Request& request) {
+  DescriptorPair lifeline = create_socket_pair();
   const int pid = spawn_keeper(executable, descriptors, std::move(lifeline.theirs));
   std::optional<LostKeeper> unnamed;
   try {
-    const Request request = make_request();
     const auto backstop = std::make_shared<Backstop>();
     if (const auto started = exchange(lifeline.ours.get(), request, *backstop)) {
       const ProcessId root = process_field(*started, 1);
@@ -159,7 +157,7 @@ ShutdownReport sweep_for(const LostKeeper& lost) {
 void start_watcher(const std::string& executable, const WatchOrder& order) {
   if (order.daemons.empty()) return;
   std::vector<std::string> argv = to_words(order);
-  argv.insert(argv.begin(), {kKeeperName, std::string(kRoleWatching)});
+  argv.insert(argv.begin(), {kKeeperName, std::string(kWatchCommand)});
   SpawnPlan plan;
   plan.pass(no_stdio());
   // It forks, and its first process exits at once.

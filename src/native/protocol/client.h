@@ -1,7 +1,6 @@
 // Starting a keeper or a watcher, for the addon and the wrapper.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -33,9 +32,8 @@ struct StartedKeeper {
 };
 
 // Returns once the root has exec'd. The root gets `descriptors[n]` as its descriptor n, and no others.
-// `make_request` is called while the keeper loads. If anything throws, nothing is left running or open.
-StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors,
-                           const std::function<Request()>& make_request);
+// If anything throws, nothing is left running or open.
+StartedKeeper start_keeper(const std::string& executable, const std::vector<int>& descriptors, const Request& request);
 
 // For a tree whose keeper was killed. Sweeps it, and starts a watcher for the daemons that are in use. The report's
 // survivors include what is doubtful.

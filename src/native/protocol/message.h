@@ -13,6 +13,7 @@
 //   graces <stdin ms> <term ms>: an empty one stays as it is
 //   cancel <number>: to all, and close  cancelled: once the signal has been sent
 //                                      kept: after `exit`, if the tree stays open with members in it
+//                                      draining: after `exit`, if a filter may still hold output
 //                                      limit <name>: before the exit that it causes
 //                                      cleanup-failed <text>: of a container, before `closed`
 //                                      ended {<pid> <command>}: before `closed`, if there are any
@@ -36,9 +37,6 @@ using Message = std::vector<std::string>;
 inline constexpr size_t kHeaderBytes = 4;
 // Far above what any kernel accepts as arguments and environment.
 inline constexpr size_t kMaxMessageBytes = size_t{64} << 20;
-
-// The <call> that failed with ENOENT, for a command that exists.
-inline constexpr const char* kInterpreterCall = "execve of an interpreter";
 
 class ProtocolError : public std::runtime_error {
  public:

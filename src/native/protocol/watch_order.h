@@ -14,8 +14,6 @@
 
 namespace contained {
 
-inline constexpr std::string_view kRoleWatching = "watch";
-
 struct WatchOrder {
   std::vector<ProcessId> daemons;
   ProcessId owner;

@@ -1,14 +1,17 @@
-// One executable with three roles: `keep` is the keeper, `run` is the wrapper that stands in front of one, and `watch`
-// is the watcher of spared daemons.
+// One executable with four commands: `keep` is the keeper, `run` is the wrapper, `watch` is the watcher of spared
+// daemons, and `end-containers` works for `reap`.
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstring>
 
+#include "container/cleanup.h"
 #include "core/containment.h"
 #include "core/number.h"
+#include "core/roles.h"
 #include "core/system_error.h"
 #include "keeper/keeper.h"
+#include "keeper/subprocess.h"
 #include "keeper/watcher.h"
 #include "os/posix/nesting.h"
 #include "wrapper/posix.h"
@@ -17,16 +20,22 @@ int main(int argc, char** argv) {
   using namespace contained;
   try {
     const std::vector<std::string> words(argv, argv + argc);
-    if (argc > 1 && words[1] == "run") {
+    if (argc > 1 && words[1] == kRunCommand) {
       return run_wrapper(parse_wrapper_arguments({words.begin() + 2, words.end()}, isatty(STDIN_FILENO) == 1));
     }
-    if (argc > 1 && words[1] == kRoleWatching) {
+    if (argc > 1 && words[1] == kWatchCommand) {
       detach_watcher(to_watch_order({words.begin() + 2, words.end()}));
       return 0;
     }
-    const auto fd = argc > 2 && words[1] == kRoleKeeping ? parse_number<int>(words[2]) : std::nullopt;
+    if (argc > 2 && words[1] == kEndContainersCommand) {
+      Request engine;
+      engine.file = words[2];
+      engine.env = read_environment(getpid());
+      return end_containers({words.begin() + 2, words.end()}, subprocess_runner(engine));
+    }
+    const auto fd = argc > 2 && words[1] == kKeepCommand ? parse_number<int>(words[2]) : std::nullopt;
     if (fd) {
-      remember_role(argv[1]);
+      remember_command(argv[1]);
       return run_keeper(*fd, argc > 3 ? parse_number<int>(words[3]).value_or(0) : 0);
     }
     throw std::invalid_argument(

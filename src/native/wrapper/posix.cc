@@ -41,10 +41,11 @@ std::vector<int> block_forwarded_signals() {
   return signals;
 }
 
-// Each descriptor keeps its number in the root.
+// Each descriptor keeps its number in the root. One that is past the limit on open files cannot be given it.
 std::vector<int> inherited_descriptors() {
   std::vector<int> slots = no_stdio();
   for (const int fd : open_descriptors()) {
+    if (fd >= getdtablesize()) continue;
     if (fd >= static_cast<int>(slots.size())) slots.resize(fd + 1, kNoDescriptor);
     slots[fd] = fd;
   }
@@ -122,15 +123,11 @@ void name_survivors(const Ending& ending) {
   }
 }
 
-int fail_to_run(const std::string& file, const SystemError& failure) {
+int fail_to_run(const Request& request, const SystemError& failure) {
   std::string cause = std::strerror(failure.code());
-  if (failure.code() == ENOENT) {
-    cause += " (ENOENT). ";
-    cause += std::string_view(failure.call()) == kInterpreterCall
-                 ? "The file is there, but not the interpreter that it names. Check its #! line, and its line endings"
-                 : explain_missing_command(file);
-  }
-  std::fprintf(stderr, "spawn-contained: cannot run %s: %s\n", printable(file).c_str(), cause.c_str());
+  if (failure.code() == ENOENT)
+    cause += " (ENOENT). " + explain_missing_command(request.file, request.env, failure.call());
+  complain("cannot run " + printable(request.file) + ": " + cause);
   return failure.code() == ENOENT ? kExitNotFound : kExitCannotRun;
 }
 
@@ -166,14 +163,14 @@ int run_wrapper(const WrapperArguments& arguments) {
 
   StartedKeeper keeper;
   try {
-    keeper = start_keeper(executable, descriptors, [&] { return request; });
+    keeper = start_keeper(executable, descriptors, request);
   } catch (const SystemError& failure) {
     if (options.report_fd != -1) {
       send_all(options.report_fd, to_start_report(failure));
       return kExitCannotRun;
     }
     if (failure.phase() != Phase::kCommand) throw;
-    return fail_to_run(request.file, failure);
+    return fail_to_run(request, failure);
   }
   if (options.report_fd != -1) {
     send_all(options.report_fd, to_start_report(keeper.root.pid, read_process(keeper.pid).value_or(Process{}).id));

@@ -1,12 +1,14 @@
 #include "wrapper/posix_relay.h"
 
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 
 #include "core/fields.h"
+#include "core/roles.h"
 #include "os/posix/os.h"
 #include "protocol/client.h"
 
@@ -52,10 +54,19 @@ bool asks_for_end(const Event& event) {
 
 }  // namespace
 
+std::string PosixRelayRunner::own_relay() const {
+  const std::string executable = os::own_executable();
+  return executable.substr(0, executable.rfind('/') + 1) + kRelayName;
+}
+
 RelayReport PosixRelayRunner::run(const RelayLaunch& launch) {
-  SocketPair orders = create_socket_pair();
-  SocketPair reports = create_socket_pair();
+  DescriptorPair orders = create_socket_pair();
+  DescriptorPair reports = create_socket_pair();
   const int pid = start_relay(launch, std::move(orders.theirs), std::move(reports.theirs), shares_terminal_);
+  rlimit open_files{};
+  if (getrlimit(RLIMIT_NOFILE, &open_files) == 0 && open_files.rlim_cur != RLIM_INFINITY) {
+    send_all(orders.ours.get(), encode({"open-files", std::to_string(open_files.rlim_cur)}));
+  }
   send_all(orders.ours.get(), launch.orders);
 
   RelayReport report;
@@ -76,6 +87,7 @@ RelayReport PosixRelayRunner::run(const RelayLaunch& launch) {
         speaking = read_report(reports.ours.get(), report);
       } else if (asks_for_end(event)) {
         closing_ = true;
+        if (event.signal == SIGTERM) status_asleep_.signal = SIGTERM;
       } else if (!event.from_terminal && orders.ours) {
         tell_keeper(orders.ours.get(), {"signal", std::to_string(event.signal)});
       }
@@ -83,6 +95,7 @@ RelayReport PosixRelayRunner::run(const RelayLaunch& launch) {
   }
   events_.watch_readable(-1);
   reap_keeper(pid);
+  if (report.has_closed_asleep) report.status = status_asleep_;
   return report;
 }
 
@@ -102,7 +115,7 @@ std::optional<ExitStatus> PosixRelayRunner::await_input() {
   // What came just before a hang-up is served too.
   int unread = 0;
   if (ioctl(STDIN_FILENO, FIONREAD, &unread) == 0 && unread > 0) return std::nullopt;
-  return ExitStatus{};
+  return status_asleep_;
 }
 
 }  // namespace contained

@@ -13,6 +13,7 @@ class PosixRelayRunner : public RelayRunner {
   // `events` already watches the harness, and the signals that are to be passed on.
   PosixRelayRunner(Events& events, bool shares_terminal) : events_(events), shares_terminal_(shares_terminal) {}
 
+  std::string own_relay() const override;
   RelayReport run(const RelayLaunch& launch) override;
   std::optional<ExitStatus> await_input() override;
 
@@ -23,6 +24,7 @@ class PosixRelayRunner : public RelayRunner {
   Events& events_;
   const bool shares_terminal_;
   bool closing_ = false;
+  ExitStatus status_asleep_;  // how the wrapper ends if no server is running
 };
 
 }  // namespace contained

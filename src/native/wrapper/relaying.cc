@@ -11,7 +11,7 @@
 namespace contained {
 namespace {
 
-// As in src/ts/relay/wrapper.ts. A sleeping wrapper can outlive an upgrade of the relay.
+// As in src/ts/relay/wrapper.ts. An npm upgrade can replace the relay under a sleeping wrapper.
 constexpr const char* kRelayVersion = "1";
 
 std::string encode_list(const char* name, Message fields) {
@@ -31,7 +31,7 @@ int patience_for(const WrapperArguments& arguments) {
 
 RelayReport run_on_any_node(const SleepOptions& sleep, RelayLaunch launch, RelayRunner& runner) {
   for (const std::string& node : {sleep.node, std::string("node")}) {
-    if (node.empty() || sleep.relay.empty()) continue;
+    if (node.empty()) continue;
     launch.argv = {node, sleep.relay};
     RelayReport report = runner.run(launch);
     if (report.ready) return report;
@@ -48,12 +48,16 @@ void RelayReport::read(std::string_view bytes) {
   while (const auto message = take_message(unread_)) {
     if (message->front() == "ready") ready = true;
     if (message->front() == "sleep") state = message->back();
-    if (message->front() == "exit") status = {int_field(*message, 1), int_field(*message, 2)};
+    if (message->front() != "exit") continue;
+    status = {int_field(*message, 1), int_field(*message, 2)};
+    has_closed_asleep = message->back() == "asleep";
   }
 }
 
 std::optional<ExitStatus> run_relays(const WrapperArguments& arguments, const std::vector<std::string>& env,
                                      RelayRunner& runner) {
+  SleepOptions sleep = arguments.sleep;
+  if (sleep.relay.empty()) sleep.relay = runner.own_relay();
   RelayLaunch launch;
   launch.patience_ms = patience_for(arguments);
   // NODE_OPTIONS and its like are meant for the server.
@@ -69,7 +73,7 @@ std::optional<ExitStatus> run_relays(const WrapperArguments& arguments, const st
 
   for (std::string state;;) {
     launch.orders = call + encode({"serve", kRelayVersion, state});
-    const RelayReport report = run_on_any_node(arguments.sleep, launch, runner);
+    const RelayReport report = run_on_any_node(sleep, launch, runner);
     if (report.status) return report.status;
     if (report.state) {
       state = *report.state;

@@ -3,8 +3,9 @@
 //
 //   to the relay's descriptor 3                        from its descriptor 4
 //   flags {<flag>}, command {<word>}, env {<pair>}     ready           before it has read or started anything
+//   open-files <soft limit>     on POSIX
 //   serve <version> <state>     empty the first time   sleep <state>   or
-//   signal <number>                                    exit <code> <signal>
+//   signal <number>                                    exit <code> <signal> awake|asleep
 //   the end of the stream: close
 #pragma once
 
@@ -25,6 +26,7 @@ struct RelayReport {
   bool ready = false;
   std::optional<std::string> state;
   std::optional<ExitStatus> status;
+  bool has_closed_asleep = false;  // so the status is no server's
 
   // Takes the next bytes from its descriptor 4. Throws ProtocolError.
   void read(std::string_view bytes);
@@ -44,6 +46,9 @@ struct RelayLaunch {
 class RelayRunner {
  public:
   virtual ~RelayRunner() = default;
+
+  // The relay of this executable's own version, for a command line that names none: see docs/architecture.md.
+  virtual std::string own_relay() const = 0;
 
   // Returns once the relay has gone. One that could not be run is not `ready`.
   virtual RelayReport run(const RelayLaunch& launch) = 0;

@@ -5,6 +5,7 @@
 
 #include "core/containment.h"
 #include "core/marker.h"
+#include "core/roles.h"
 #include "os/windows/command_line.h"
 #include "os/windows/descriptors.h"
 #include "os/windows/environment.h"
@@ -51,10 +52,11 @@ std::string describe(const SystemError& error) {
 }
 
 // Runs the shutdown from the moment one of `reasons` is signalled or the root exits. With an `heir`, it returns as soon
-// as only kept jobs are left: a handle in the harness keeps those until that ends.
-int supervise(JobTree& tree, std::vector<HANDLE> reasons, const HarnessWatch* heir) {
+// as only kept jobs are left: the harness then has `kept_job`, which keeps them until it is closed.
+int supervise(JobTree& tree, std::vector<HANDLE> reasons, const HarnessWatch* heir, HANDLE& kept_job) {
   while (const std::optional<Wait> wait = tree.step()) {
-    if (heir != nullptr && tree.is_keeping() && heir->give_to_harness(tree.job().get())) break;
+    if (heir != nullptr && tree.is_keeping()) kept_job = heir->give_to_harness(tree.job().get());
+    if (kept_job != nullptr) break;
     std::vector<HANDLE> handles = reasons;
     handles.push_back(wait->handle);
     const DWORD woken =
@@ -118,11 +120,18 @@ int run(const WrapperArguments& arguments) {
     if (error.phase() == Phase::kLimits) return fail(kExitWrapperFailed, kLimitRefused + describe(error));
     const bool missing = error.code() == ERROR_FILE_NOT_FOUND || error.code() == ERROR_PATH_NOT_FOUND;
     const std::string cause =
-        missing ? "command not found (ENOENT). " + explain_missing_command(request.file) : describe(error);
+        missing ? "command not found (ENOENT). " + explain_missing_command(request.file, request.env, error.call())
+                : describe(error);
     return fail(missing ? kExitNotFound : kExitCannotRun, "cannot run " + printable(request.file) + ": " + cause);
   }
-  report_start(caller, to_start_report(static_cast<int>(GetProcessId(tree->root())), {}));
-  return supervise(*tree, reasons, containment.is_server ? nullptr : &watch);
+  const std::string started = to_start_report({"started", std::to_string(GetProcessId(tree->root()))});
+  report_start(caller, started.substr(0, started.size() - kKeptJobBytes));
+  HANDLE kept_job = nullptr;
+  const int code = supervise(*tree, reasons, containment.is_server ? nullptr : &watch, kept_job);
+  std::string last_field = '\0' + std::to_string(HandleToULong(kept_job));
+  last_field.resize(kKeptJobBytes, ' ');
+  report_start(caller, last_field);
+  return code;
 }
 
 }  // namespace
@@ -133,7 +142,13 @@ int main() {
   try {
     // main's own arguments are in the ANSI code page, which loses characters.
     const std::vector<std::string> words = split_command_line(GetCommandLineW());
-    if (words.size() < 2 || words[1] != "run")
+    if (words.size() > 2 && words[1] == kEndContainersCommand) {
+      SpawnRequest engine;
+      engine.file = words[2];
+      engine.env = own_environment();
+      return end_containers({words.begin() + 2, words.end()}, subprocess_runner(engine));
+    }
+    if (words.size() < 2 || words[1] != kRunCommand)
       return fail(kExitWrapperFailed, "usage: run [options] [--] command [args...]");
     DWORD mode = 0;
     const bool is_at_terminal = GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) != 0;

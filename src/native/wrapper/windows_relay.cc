@@ -3,9 +3,11 @@
 #include <array>
 
 #include "core/attempt.h"
+#include "core/roles.h"
 #include "os/windows/descriptors.h"
 #include "os/windows/pipe.h"
 #include "os/windows/spawn.h"
+#include "os/windows/text.h"
 #include "os/windows/thread.h"
 
 namespace contained {
@@ -34,6 +36,20 @@ void block_until_readable(HANDLE pipe, HANDLE event) {
 }
 
 }  // namespace
+
+// An ordinary user cannot make a symbolic link, so a file beside the executable names the folder of its version.
+std::string WindowsRelayRunner::own_relay() const {
+  constexpr DWORD kLongestPath = 32'768;
+  std::wstring executable(kLongestPath, L'\0');
+  executable.resize(GetModuleFileNameW(nullptr, executable.data(), kLongestPath));
+  const std::wstring folder = executable.substr(0, executable.rfind(L'\\') + 1);
+  const Handle pointer(CreateFileW((folder + L"current.txt").c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE,
+                                   nullptr, OPEN_EXISTING, 0, nullptr));
+  std::array<char, MAX_PATH> version{};
+  DWORD size = 0;
+  ReadFile(pointer.get(), version.data(), MAX_PATH, &size, nullptr);
+  return narrow(folder) + std::string(version.data(), size) + '\\' + kRelayName;
+}
 
 bool WindowsRelayRunner::wait_for(HANDLE handle) const {
   std::vector<HANDLE> handles{handle};

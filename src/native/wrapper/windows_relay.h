@@ -12,6 +12,7 @@ class WindowsRelayRunner : public RelayRunner {
   WindowsRelayRunner(const Containment& containment, std::vector<HANDLE> reasons)
       : containment_(containment), reasons_(std::move(reasons)) {}
 
+  std::string own_relay() const override;
   RelayReport run(const RelayLaunch& launch) override;
   std::optional<ExitStatus> await_input() override;
 

@@ -34,7 +34,7 @@ function probe(options: ContainmentOptions, reason: string): Capability {
       checkRuntimeTakes(['pipe']);
     } else {
       const flags = containmentFlags(resolveContainment(options));
-      explaining(() => posix().probeKeeper(keeper, flags, native().createMarker(false, '')));
+      explaining(() => posix().probeKeeper(keeper, flags));
     }
     return { available: true, reason };
   } catch (error) {

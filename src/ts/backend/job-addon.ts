@@ -1,6 +1,6 @@
 // The addon's Windows half: see src/native/addon/windows.cc.
 import type { LimitHit } from '../core/limits.js';
-import { type Addon, native, type ProcessId } from '../native.js';
+import { type Addon, native, type OsString, type ProcessId } from '../native.js';
 import type { StdioSlot, TreeOutcome } from './tree.js';
 
 declare const brand: unique symbol;
@@ -8,12 +8,11 @@ declare const brand: unique symbol;
 export type TreeHandle = { readonly [brand]: 'tree' };
 
 interface TreeRequest {
-  file: string;
-  argv: string[];
+  file: OsString;
+  argv: OsString[];
   /** Empty for the harness's own. */
   cwd: string;
-  env: string[];
-  marker: string;
+  env: OsString[];
   stdio: StdioSlot[];
   hide: boolean;
   verbatim: boolean;
@@ -52,6 +51,9 @@ interface WindowsAddon extends Addon {
   listMembers(handle: TreeHandle): ProcessId[];
   referenceTree(handle: TreeHandle, referenced: boolean): void;
   releaseTree(handle: TreeHandle): void;
+  /** These two take a handle that a wrapper has given us. Closing it ends the job. */
+  listKeptJob(handle: number): ProcessId[];
+  closeKeptJob(handle: number): void;
 }
 
 export function windowsAddon(): WindowsAddon {

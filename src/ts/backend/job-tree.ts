@@ -1,10 +1,9 @@
-import type { Socket } from 'node:net';
-import { os } from '../core/os.js';
+import { Socket } from 'node:net';
+import { constants } from 'node:os';
 import { clearInterval, nextTick, setInterval } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
 import { type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
 import { checkRuntimeTakes } from './job-runtimes.js';
-import { socketFor } from './socket.js';
 import { flagsOf, type Graces, type LaunchRequest, type Tree, type TreeListener } from './tree.js';
 
 /** Every signal terminates on Windows. Node reports these by their own names, and the rest as SIGKILL. */
@@ -21,8 +20,7 @@ function start(request: LaunchRequest, wake: () => void): StartedTree {
   const stdio = request.stdio.map((slot) => (slot === 'ipc' ? 'overlapped' : slot));
   checkRuntimeTakes(stdio);
   const flags = flagsOf(request);
-  const marker = windowsAddon().createMarker(request.containment.daemons === 'spare', request.containment.label);
-  return windowsAddon().startTree({ file, argv, cwd, env: env(), marker, stdio, hide, verbatim, flags }, wake);
+  return windowsAddon().startTree({ file, argv, cwd, env, stdio, hide, verbatim, flags }, wake);
 }
 
 /** A tree in a kill-on-close job. The addon runs the shutdown, and wakes us when there is news. */
@@ -56,7 +54,7 @@ export class JobTree implements Tree {
           request.channel?.open(fd);
           this.#addon.dropPipe(handle, slot);
         }
-        const stream = fd < 0 || isChannel ? null : socketFor(fd, slot > 0);
+        const stream = fd < 0 || isChannel ? null : new Socket({ fd, readable: slot > 0, writable: true });
         stream?.once('close', () => this.#handle && this.#addon.dropPipe(this.#handle, slot));
         this.streams.push(stream);
       }
@@ -72,7 +70,7 @@ export class JobTree implements Tree {
   signalRoot(signal: number): string | undefined {
     if (!this.#handle || !this.#addon.signalRoot(this.#handle, signal !== 0)) return 'ESRCH';
     if (signal !== 0)
-      this.#sentSignal ??= NAMED_SIGNALS.find((name) => os().constants.signals[name] === signal) ?? 'SIGKILL';
+      this.#sentSignal ??= NAMED_SIGNALS.find((name) => constants.signals[name] === signal) ?? 'SIGKILL';
     return undefined;
   }
 

@@ -5,6 +5,7 @@ import {
   type Delivery,
   native,
   type OrphanedTree,
+  type OsString,
   type ProcessId,
   type ShutdownReport,
   type SparedId,
@@ -12,9 +13,9 @@ import {
 
 export interface KeeperRequest {
   flags: string[];
-  file: string;
-  argv: string[];
-  env: string[];
+  file: OsString;
+  argv: OsString[];
+  env: OsString[];
   /** Empty for the harness's own. */
   cwd: string;
   /** -1 for the harness's own. */
@@ -23,7 +24,7 @@ export interface KeeperRequest {
 }
 
 /** In the list of the root's descriptors. Any other number is a descriptor to share. */
-export const Slot = { ignore: -1, pipe: -2 } as const;
+export const Slot = { ignore: -1, socket: -2, pipe: -3 } as const;
 
 export interface StartedKeeper {
   pid: number;
@@ -35,8 +36,8 @@ export interface StartedKeeper {
 }
 
 interface PosixAddon extends Addon {
-  /** Returns once the root has exec'd. `request` is called while the keeper loads. */
-  startKeeper(executable: string, request: () => KeeperRequest, slots: number[]): StartedKeeper;
+  /** Returns once the root has exec'd. */
+  startKeeper(executable: string, request: KeeperRequest, slots: number[]): StartedKeeper;
   /** In place of `reapKeeper()`, for a keeper that was killed: see src/native/os/posix/sweep.h. */
   sweepTree(pid: number, done: (reports: [ShutdownReport]) => void): void;
   confirmKeeper(pid: number): void;
@@ -49,7 +50,7 @@ interface PosixAddon extends Addon {
   reapKeeper(pid: number): void;
   killKeeper(pid: number): void;
   /** Blocks while a keeper sets everything up, runs nothing and exits. */
-  probeKeeper(executable: string, flags: string[], marker: string): Enforcement | '';
+  probeKeeper(executable: string, flags: string[]): Enforcement | '';
   /** Whether a process has been orphaned. On Linux it may fork twice to find out. */
   isAdopted(pid: number): boolean;
   /** These two are as in src/native/os/posix/orphans.h. */
@@ -58,6 +59,8 @@ interface PosixAddon extends Addon {
   /** Those of these processes that have a listening socket. */
   findListeners(pids: number[]): number[];
   findStdinHolders(pids: number[]): number[][];
+  /** Sets this process's soft limit. */
+  setOpenFileLimit(count: number): void;
   /** Turns this process into `argv[0]`, with the descriptors that it inherited. */
   replaceProcess(argv: string[], env: string[]): never;
 }

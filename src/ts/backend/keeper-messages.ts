@@ -7,6 +7,8 @@ const HEADER_BYTES = 4;
 export class MessageReader {
   #rest: Buffer = Buffer.alloc(0);
 
+  constructor(private readonly encoding: BufferEncoding = 'utf8') {}
+
   /** The messages that this chunk completes. */
   read(chunk: Buffer): string[][] {
     let bytes = this.#rest.length === 0 ? chunk : Buffer.concat([this.#rest, chunk]);
@@ -14,7 +16,7 @@ export class MessageReader {
     while (bytes.length >= HEADER_BYTES) {
       const end = HEADER_BYTES + bytes.readUInt32LE();
       if (bytes.length < end) break;
-      messages.push(bytes.toString('utf8', HEADER_BYTES, end - 1).split('\0'));
+      messages.push(bytes.toString(this.encoding, HEADER_BYTES, end - 1).split('\0'));
       bytes = bytes.subarray(end);
     }
     this.#rest = bytes;

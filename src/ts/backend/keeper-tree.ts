@@ -7,17 +7,9 @@ import { signalName, signalNumber } from '../core/signals.js';
 import { clearInterval, setImmediate, setInterval } from '../core/timers.js';
 import type { ProcessId, SparedId } from '../native.js';
 import { Keeper } from './keeper.js';
-import { type KeeperRequest, posix, Slot } from './keeper-addon.js';
+import { posix, Slot } from './keeper-addon.js';
 import { toEnded, toProcessIds, toSpared } from './keeper-messages.js';
-import {
-  flagsOf,
-  type Graces,
-  type LaunchRequest,
-  type StdioSlot,
-  type Tree,
-  type TreeListener,
-  type TreeOutcome,
-} from './tree.js';
+import { flagsOf, type Graces, type LaunchRequest, type Tree, type TreeListener, type TreeOutcome } from './tree.js';
 
 /** A keeper that is this late past both graces, well past its own deadline for SIGKILL, has been stopped. */
 const KEEPER_OVERDUE_MS = 10_000;
@@ -31,9 +23,9 @@ function longestGraces({ stdinGraceMs, termGraceMs }: Graces): number {
   return (stdinGraceMs ?? DEFAULT_GRACE_MS) + (termGraceMs ?? DEFAULT_GRACE_MS) + extensionMs;
 }
 
-function toSlot(slot: StdioSlot): number {
-  if (typeof slot === 'number') return slot;
-  return slot === 'ignore' ? Slot.ignore : Slot.pipe;
+function toSlots({ stdio, hasRealPipes }: LaunchRequest): number[] {
+  const pipe = hasRealPipes ? Slot.pipe : Slot.socket;
+  return stdio.map((slot) => (typeof slot === 'number' ? slot : slot === 'ignore' ? Slot.ignore : pipe));
 }
 
 /** A tree held by a keeper, or swept if that is killed. */
@@ -59,17 +51,8 @@ export class KeeperTree implements Tree {
     private readonly listener: TreeListener,
   ) {
     const { file, argv, env, containment, cwd = '', uid = -1, gid = -1 } = request;
-    const start = (): KeeperRequest => ({
-      flags: flagsOf(request),
-      file,
-      argv,
-      env: env(),
-      cwd,
-      uid,
-      gid,
-    });
-    const slots = request.stdio.map(toSlot);
-    const started = posix().startKeeper(keeperPath(), start, slots);
+    const flags = flagsOf(request);
+    const started = posix().startKeeper(keeperPath(), { flags, file, argv, env, cwd, uid, gid }, toSlots(request));
     this.#keeper = new Keeper(started, request, {
       message: (fields) => this.#onMessage(fields),
       gone: () => this.#onKeeperGone(),
@@ -136,6 +119,7 @@ export class KeeperTree implements Tree {
   #onMessage([name, ...fields]: string[]): void {
     if (this.#finished) return;
     if (name === 'exit') this.#onRootExit(Number(fields[0]), Number(fields[1]));
+    if (name === 'draining') this.listener.draining();
     if (name === 'kept') this.listener.kept();
     if (name === 'cancelled') this.listener.cancelled();
     if (name === 'members') this.#answerListing(toProcessIds(fields));

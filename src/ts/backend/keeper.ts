@@ -1,9 +1,8 @@
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { nextTick } from '../core/timers.js';
 import type { ProcessId, ShutdownReport } from '../native.js';
 import { posix, type StartedKeeper } from './keeper-addon.js';
 import { MessageReader } from './keeper-messages.js';
-import { socketFor } from './socket.js';
 import type { LaunchRequest } from './tree.js';
 
 interface KeeperListener {
@@ -15,7 +14,7 @@ interface KeeperListener {
 /** Takes over a new keeper's sockets, or ends its tree. Gives the lifeline, and then the stream of each slot. */
 function adopt({ pid, sockets: fds }: StartedKeeper, { stdio, channel }: LaunchRequest): (Socket | null)[] {
   const sockets: (Socket | null)[] = [];
-  const take = (readable: boolean): Socket => socketFor(fds.shift() as number, readable);
+  const take = (readable: boolean): Socket => new Socket({ fd: fds.shift() as number, readable, writable: true });
   try {
     sockets.push(take(true));
     for (const [index, slot] of stdio.entries()) {

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { type Containment, containmentFlags } from '../core/containment.js';
 import type { Enforcement, LimitHit } from '../core/limits.js';
 import type { CloseReport, Guarantee } from '../core/reports.js';
-import type { ProcessId, SparedId } from '../native.js';
+import type { OsString, ProcessId, SparedId } from '../native.js';
 
 /** What the root gets at one descriptor. A number is a descriptor of the harness to share. */
 export type StdioSlot = 'pipe' | 'overlapped' | 'ignore' | 'ipc' | number;
@@ -16,14 +16,16 @@ export interface Channel {
 
 /** A checked spawn call, with `shell` already applied. */
 export interface LaunchRequest {
-  file: string;
+  file: OsString;
   /** Includes argv[0]. */
-  argv: string[];
+  argv: OsString[];
   cwd: string | undefined;
-  /** `NAME=value` pairs, without the marker. Reading `process.env` is slow, so that waits until a keeper is loading. */
-  env(): string[];
+  /** `NAME=value` pairs, without the marker. */
+  env: OsString[];
   /** At least three slots. */
   stdio: StdioSlot[];
+  /** On POSIX, makes each 'pipe' a real pipe, which the root can open again as /dev/stderr. Node's are sockets. */
+  hasRealPipes?: boolean;
   channel?: Channel | undefined;
   uid: number | undefined;
   gid: number | undefined;
@@ -50,6 +52,8 @@ export interface TreeListener {
   limitHit(limit: LimitHit): void;
   /** Comes before `closed`, unless the root is among the survivors. */
   rootExited(exitCode: number | null, signal: NodeJS.Signals | null): void;
+  /** Follows `rootExited` if a filter, such as `tee`, may still hold the root's output. */
+  draining(): void;
   /** Follows `rootExited` if the tree stays open with members in it. */
   kept(): void;
   /** The signal of `cancel()` has been sent. */

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
-import { LineReader } from '../mcp/line-reader.js';
-import { mayBeMessage, withoutInvisibleStart } from '../mcp/message.js';
+import { LineReader } from '../connection/line-reader.js';
+import { mayBeMessage, textOf, withoutInvisibleStart } from '../connection/message.js';
 
 interface Message {
   id?: unknown;
@@ -42,7 +42,7 @@ export class Client {
 
   constructor(stdin: Writable, stdout: Readable) {
     this.#stdin = stdin.on('error', () => {}); // The caller watches for the server's exit.
-    const reader = new LineReader(MAX_LINE_BYTES, (line) => this.#receive(parse(line)));
+    const reader = new LineReader(MAX_LINE_BYTES, (line) => this.#receive(parse(textOf(line))));
     stdout.on('data', (chunk: Buffer) => reader.push(chunk));
   }
 

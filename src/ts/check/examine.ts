@@ -2,9 +2,8 @@ import { ContainedError } from '../core/errors.js';
 import type { ProcessInfo } from '../core/reports.js';
 import { waitUntil } from '../core/wait.js';
 import { maskedCommand, maskSecrets } from '../orphans/mask.js';
-import { spawnContained } from '../spawn/spawn.js';
+import { spawnServer } from '../spawn/spawn.js';
 import type { ContainedProcess } from '../spawn/types.js';
-import { IS_SERVER } from '../spawn/types.js';
 import { Client, type ToolCall } from './client.js';
 
 interface Examination {
@@ -108,8 +107,7 @@ async function closeLikeAClient(root: ContainedProcess, graceMs: number): Promis
 
 /** Runs a server through one session and its close. Nothing of it is left afterwards. */
 export async function examine(examination: Examination): Promise<Findings> {
-  const root = spawnContained(examination.command, examination.args, {
-    [IS_SERVER]: true,
+  const root = spawnServer(examination.command, examination.args, {
     onRootExit: 'keep',
     stdinGraceMs: 0,
     termGraceMs: 500,

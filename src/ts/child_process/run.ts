@@ -9,7 +9,6 @@ import { ownFields } from '../spawn/arguments.js';
 import type { ContainedChild } from '../spawn/contained-process.js';
 import { checkKillSignal, checkSpawnCall, checkTimeout } from '../spawn/options.js';
 import { start } from '../spawn/spawn.js';
-import { LIMIT_HIT } from '../spawn/types.js';
 import { Gatherer, type Output } from './output.js';
 import type { Callback, Contained } from './types.js';
 
@@ -78,7 +77,7 @@ export function run(
     clearTimeout(deadline);
     if (!callback) return;
     const [stdout = '', stderr = ''] = gatherers.map(({ output }) => output);
-    const limitHit = child[LIMIT_HIT];
+    const { limitHit } = child;
     if ((exitCode !== 0 || limitHit) && !failure) {
       const code = exitCode && exitCode < 0 ? getSystemErrorName(exitCode) : exitCode;
       const cause = limitHit ? `It ${describeLimitHit(limitHit)}.\n` : '';

@@ -6,17 +6,17 @@ import {
   spawnSync as spawnSyncInNode,
 } from 'node:child_process';
 import { explain } from '../backend/failures.js';
-import { toProcessIds } from '../backend/keeper-messages.js';
 import { containmentFlags } from '../core/containment.js';
 import { ContainedError } from '../core/errors.js';
 import { systemError } from '../core/node-errors.js';
 import { type NativeError, native } from '../native.js';
 import { checkObject, isOptions, ownFields } from '../spawn/arguments.js';
-import { USED_UP, wrapperLine } from '../spawn/contain-command.js';
 import { explainArchive } from '../spawn/missing.js';
 import { checkSpawnCall, type SpawnCall } from '../spawn/options.js';
+import { checkOwner, vacate } from '../spawn/scope.js';
 import { expandStdio } from '../spawn/stdio.js';
-import { admitSync } from './sync-scope.js';
+import { USED_UP, wrapperLine } from '../wrapper/contain-command.js';
+import { adoptKeptTree } from './sync-scope.js';
 import type { Contained, SpawnSync } from './types.js';
 
 export type SyncOptions = Contained<SpawnSyncOptions>;
@@ -31,10 +31,10 @@ const NEVER_STARTED = { status: null, signal: null, output: null, pid: 0, stdout
 const CAN_REPORT = !process.versions.bun && !process.versions.deno;
 
 /** Returns Node's result, less the wrapper's report, and that report. */
-function runWrapper({ request, killSignal }: SpawnCall, options: SyncOptions): [SyncResult, string[]] {
+function runWrapper({ line, request, killSignal }: SpawnCall, options: SyncOptions): [SyncResult, string[]] {
   const flags = [...containmentFlags(request.containment), `--harness=${process.pid}`, `--cancel-signal=${killSignal}`];
   const runWith = (more: string[], overrides: SpawnSyncOptions): SyncResult => {
-    const { command, args } = wrapperLine(request, [...flags, ...more], 'ignore');
+    const { command, args } = wrapperLine(line, [...flags, ...more], 'ignore');
     return spawnSyncInNode(command, args, { ...options, ...USED_UP, ...overrides });
   };
   if (!CAN_REPORT) return [runWith([], {}), []];
@@ -69,7 +69,7 @@ function codeOfFailure([kind, call = '', detail = '', phase]: string[]): string 
 
 function run(call: SpawnCall, options: SyncOptions): [SyncResult, string[]] {
   const [result, report] = runWrapper(call, options);
-  const { file } = call.request;
+  const { file } = call.line;
   const toError = (code: string): Error =>
     Object.assign(systemError(code, `spawnSync ${file}`, explainArchive(code, file)), {
       path: file,
@@ -93,8 +93,8 @@ export const spawnSync = ((file: string, second?: unknown, third: SyncOptions = 
   const options = ownFields<SyncOptions>({ maxBuffer: MAX_BUFFER }, checkObject('options', given));
   // Node checks the stdio itself, and has no use for a signal here.
   const call = checkSpawnCall(file, args, { ...options, stdio: undefined, signal: undefined }, { isStandIn: true });
-  const adopt = admitSync(options);
+  if (checkOwner(options) && options.key !== undefined) void vacate(options.scope, options.key);
   const [result, report] = run(call, options);
-  toProcessIds(report.slice(2)).forEach(adopt);
+  adoptKeptTree(options, report.slice(2));
   return result;
 }) as SpawnSync;

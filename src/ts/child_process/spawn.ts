@@ -1,7 +1,7 @@
 import { isOptions } from '../spawn/arguments.js';
+import type { SpawnContainedOptions } from '../spawn/options.js';
 import { checkSpawnCall } from '../spawn/options.js';
 import { type spawnContained, start } from '../spawn/spawn.js';
-import type { SpawnContainedOptions } from '../spawn/types.js';
 
 /** As `child_process.spawn`. What the command leaves running lives until its scope or this thread ends. */
 export const spawn = ((command: string, second?: unknown, third: SpawnContainedOptions = {}) => {

@@ -1,21 +1,46 @@
-// Ties what a synchronous command leaves running to its scope and key. All that we have of that tree is its keeper's id.
+// Ties what a synchronous command leaves running to its scope and key.
+import { windowsAddon } from '../backend/job-addon.js';
 import { liveRecords } from '../backend/process-info.js';
-import { ContainedError } from '../core/errors.js';
 import { signalNumber } from '../core/signals.js';
 import { clearInterval, setInterval } from '../core/timers.js';
 import { native, type ProcessId } from '../native.js';
-import { checkOwner, reserve, vacate } from '../spawn/scope.js';
-import type { OwnershipOptions } from '../spawn/types.js';
+import type { OwnershipOptions } from '../spawn/scope.js';
+import { reserve } from '../spawn/scope.js';
 
 const OPEN_INTERVAL_MS = 10_000;
 const CLOSING_INTERVAL_MS = 10;
 
-function adopt(ownership: OwnershipOptions, keeper: ProcessId): void {
-  const hasGone = (): boolean => liveRecords([keeper]).length === 0;
-  if (hasGone()) return;
-  const whenGone = (intervalMs: number, then: () => void): NodeJS.Timeout => {
+/** A tree that has outlived its wrapper. */
+interface KeptTree {
+  isEmpty(): boolean;
+  /** Starts to end it. It can be called again. */
+  close(): void;
+}
+
+function treeOfKeeper(keeper: ProcessId): KeptTree {
+  return {
+    isEmpty: () => liveRecords([keeper]).length === 0,
+    close: () => native().signalProcess(keeper, signalNumber('SIGTERM')),
+  };
+}
+
+/** We hold the job's last handle, so closing that ends it. */
+function treeOfJob(handle: number): KeptTree {
+  let ending: ProcessId[] | undefined;
+  return {
+    isEmpty: () => (ending ? liveRecords(ending) : windowsAddon().listKeptJob(handle)).length === 0,
+    close() {
+      if (ending) return;
+      ending = windowsAddon().listKeptJob(handle);
+      windowsAddon().closeKeptJob(handle);
+    },
+  };
+}
+
+function adopt(ownership: OwnershipOptions, tree: KeptTree): void {
+  const whenEmpty = (intervalMs: number, then: () => void): NodeJS.Timeout => {
     const timer = setInterval(() => {
-      if (!hasGone()) return;
+      if (!tree.isEmpty()) return;
       clearInterval(timer);
       release();
       then();
@@ -23,20 +48,18 @@ function adopt(ownership: OwnershipOptions, keeper: ProcessId): void {
     return timer;
   };
   const release = reserve(ownership, () => {
-    native().signalProcess(keeper, signalNumber('SIGTERM'));
-    return new Promise((resolve) => whenGone(CLOSING_INTERVAL_MS, resolve));
+    tree.close();
+    return new Promise((resolve) => whenEmpty(CLOSING_INTERVAL_MS, resolve));
   });
-  whenGone(OPEN_INTERVAL_MS, () => {}).unref();
+  whenEmpty(OPEN_INTERVAL_MS, tree.close).unref();
 }
 
-/** Throws unless the scope is open, and starts to close what runs under the key. The result takes the command's keeper. */
-export function admitSync({ scope, key }: OwnershipOptions): (keeper: ProcessId) => void {
-  if (!checkOwner({ scope, key })) return () => {};
-  if (process.platform === 'win32') {
-    const message =
-      'On Windows a synchronous command can have no scope or key. Leave them out, or use exec() or spawn().';
-    throw new ContainedError('ERR_CONTAINED_UNSUPPORTED_OPTION', message);
+/** `fields` follow the root's pid in the wrapper's report: see src/native/wrapper/start_report.h. */
+export function adoptKeptTree({ scope, key }: OwnershipOptions, [id = '0', start = '']: string[]): void {
+  if (Number(id) === 0) return;
+  if (process.platform === 'win32') adopt({ scope, key }, treeOfJob(Number(id)));
+  else if (scope || key !== undefined) {
+    const tree = treeOfKeeper({ pid: Number(id), start });
+    if (!tree.isEmpty()) adopt({ scope, key }, tree);
   }
-  if (key !== undefined) void vacate(scope, key);
-  return (keeper) => adopt({ scope, key }, keeper);
 }

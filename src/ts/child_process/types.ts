@@ -1,7 +1,8 @@
 // Node's own signatures stand behind ours, so that each function fits wherever Node's does, in any version of its types.
 import type * as node from 'node:child_process';
 import type { ContainmentOptions } from '../core/containment.js';
-import type { ContainedProcess, OwnershipOptions } from '../spawn/types.js';
+import type { OwnershipOptions } from '../spawn/scope.js';
+import type { ContainedProcess } from '../spawn/types.js';
 
 export type Contained<Options> = Options & ContainmentOptions & OwnershipOptions;
 

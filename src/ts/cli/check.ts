@@ -2,9 +2,9 @@ import { parseArgs } from 'node:util';
 import type { ToolCall } from '../check/client.js';
 import { examine, type Fate, type Findings } from '../check/examine.js';
 import { ContainedError, invalidOption } from '../core/errors.js';
-import { numberFlag } from '../core/number-flags.js';
+import { printable } from '../core/printable.js';
+import { numberFlag } from '../wrapper/number-flags.js';
 import { type Color, clip, outputWidth, paint, plural, shortCommand, toJson } from './columns.js';
-import { printable } from './text.js';
 
 export const usage: string = `Usage: spawn-contained check [options] -- command [args...]
 

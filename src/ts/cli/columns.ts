@@ -1,11 +1,12 @@
 // Text for a terminal of a given width.
-import { printable } from './text.js';
+import { styleText } from 'node:util';
+import type * as Widths from 'fast-string-truncated-width';
+import { printable } from '../core/printable.js';
 
-const WIDE =
-  /[\p{Emoji_Presentation}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303f\uff01-\uff60]|\ufe0f/u;
-const COLOR_CODES = { red: 31, green: 32, yellow: 33, bold: 1, dim: 2 };
+// It is an ES module, and our CommonJS build would take its whole namespace for the default export.
+const { default: measure }: typeof Widths = require('fast-string-truncated-width');
 
-export type Color = keyof typeof COLOR_CODES;
+export type Color = 'red' | 'green' | 'yellow' | 'bold' | 'dim';
 
 /** Unbounded when the output goes to a pipe or a file, unless COLUMNS is set. */
 export function outputWidth(): number {
@@ -13,34 +14,17 @@ export function outputWidth(): number {
 }
 
 export function paint(color: Color | undefined, text: string): string {
-  const wanted = color && process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
-  return wanted ? `\x1b[${COLOR_CODES[color]}m${text}\x1b[0m` : text;
-}
-
-let segmenter: Intl.Segmenter | undefined;
-
-/** The segmenter is slow to load, and most output never needs it. */
-function graphemesOf(text: string): Intl.Segments {
-  segmenter ??= new Intl.Segmenter();
-  return segmenter.segment(text);
+  return color && process.stdout.hasColors?.() ? styleText(color, text, { validateStream: false }) : text;
 }
 
 export function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  return [...graphemesOf(text)].reduce((width, { segment }) => width + (WIDE.test(segment) ? 2 : 1), 0);
+  return measure(text).width;
 }
 
 /** Cuts printable text to at most `width` columns. */
 export function clip(text: string, width: number): string {
-  if (widthOf(text) <= width) return text;
-  let kept = '';
-  let room = width - 1;
-  for (const { segment } of graphemesOf(text)) {
-    room -= widthOf(segment);
-    if (room < 0) break;
-    kept += segment;
-  }
-  return `${kept}…`;
+  const { index, truncated } = measure(text, { limit: Math.max(width, 1), ellipsis: '…' });
+  return truncated ? `${text.slice(0, index)}…` : text;
 }
 
 /** Cuts or pads printable text to exactly `width` columns. */

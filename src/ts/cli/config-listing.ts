@@ -4,9 +4,9 @@ import { sep } from 'node:path';
 import { type Entry, wordsOf } from '../configs/entries.js';
 import type { ConfigFile } from '../configs/find.js';
 import { wrappingOf } from '../configs/wrapping.js';
+import { printable } from '../core/printable.js';
 import { maskedCommand } from '../orphans/mask.js';
 import { type Color, clip, outputWidth, pad, paint, widthOf } from './columns.js';
-import { printable } from './text.js';
 
 const MAX_NAME_WIDTH = 32;
 const GAP = '  ';

@@ -1,6 +1,6 @@
+import { printable } from '../core/printable.js';
 import type { Container, ContainerReport } from '../orphans/types.js';
 import { clip, formatAge, paint } from './columns.js';
-import { printable } from './text.js';
 
 function describe({ engine, id, name, image, status, reason, running, createdAt }: Container, width: number): string[] {
   const color = status === 'orphaned' ? 'red' : 'yellow';

@@ -2,12 +2,12 @@ import { createRequire } from 'node:module';
 import { release, type, version } from 'node:os';
 import { parseArgs } from 'node:util';
 import { type Capabilities, capabilities } from '../backend/capabilities.js';
-import { numberFlag } from '../core/number-flags.js';
+import { printable } from '../core/printable.js';
 import type { Guarantee } from '../core/reports.js';
 import { attempt } from '../doctor/attempt.js';
 import { type LimitOffer, probeLimits } from '../doctor/limits.js';
 import { type Finding, TRIALS, type TrialName } from '../doctor/trials.js';
-import { printable } from './text.js';
+import { numberFlag } from '../wrapper/number-flags.js';
 
 export const usage: string = `Usage: spawn-contained doctor [options]
 

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { ContainedError } from '../core/errors.js';
-import { printable } from './text.js';
+import { printable } from '../core/printable.js';
 
 interface CommandModule {
   usage: string;

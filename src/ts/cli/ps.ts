@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
 import { ContainedError } from '../core/errors.js';
-import { numberFlag, pidFlags } from '../core/number-flags.js';
 import { findServers } from '../orphans/find.js';
 import type { ServerReport, WatchOptions } from '../orphans/types.js';
+import { numberFlag, pidFlags } from '../wrapper/number-flags.js';
 import { clip, outputWidth, paint, toJson } from './columns.js';
 import { containerLines } from './container-lines.js';
 import { headline, serverTable } from './server-table.js';

@@ -1,11 +1,11 @@
 import { parseArgs } from 'node:util';
-import { numberFlag, pidFlags } from '../core/number-flags.js';
+import { printable } from '../core/printable.js';
 import { findReapable, findReapableContainers, reapOrphans } from '../orphans/reap.js';
 import type { ContainerReport, ReapReport, Server } from '../orphans/types.js';
+import { numberFlag, pidFlags } from '../wrapper/number-flags.js';
 import { formatBytes, outputWidth, plural, toJson } from './columns.js';
 import { containerLines } from './container-lines.js';
 import { serverTable } from './server-table.js';
-import { printable } from './text.js';
 
 export const usage: string = `Usage: spawn-contained reap [options]
 

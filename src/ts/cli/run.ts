@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { posix } from '../backend/keeper-addon.js';
 import { ContainedError } from '../core/errors.js';
 import { checkMaySpawn } from '../core/permission.js';
-import { ADDED_ARGS, helpFor, parseRunFlags, RUN_FLAGS, type RunOptions, splitRunArgs } from '../core/run-flags.js';
 import type { NativeError } from '../native.js';
-import { containCommand } from '../spawn/contain-command.js';
 import { environmentPairs } from '../spawn/environment.js';
+import { containCommand } from '../wrapper/contain-command.js';
+import { ADDED_ARGS, helpFor, parseRunFlags, RUN_FLAGS, type RunOptions, splitRunArgs } from '../wrapper/run-flags.js';
 
 export const usage: string = `Usage: spawn-contained run [options] [--] command [args...]
 

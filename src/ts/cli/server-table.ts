@@ -1,6 +1,6 @@
+import { printable } from '../core/printable.js';
 import type { Server, ServerReport, ServerWarning } from '../orphans/types.js';
 import { type Color, clip, formatAge, formatBytes, pad, paint, shortCommand, widthOf } from './columns.js';
-import { printable } from './text.js';
 
 /** Below this width, the reason goes on a line of its own. */
 const ONE_LINE_WIDTH = 140;

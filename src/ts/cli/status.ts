@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 import type { Entry } from '../configs/entries.js';
-import { judge, STATUSES, type Verdict } from '../configs/verdict.js';
+import { judge, type Protection, STATUSES } from '../configs/protection.js';
 import { type Color, toJson } from './columns.js';
 import { SELECTION_HELP, SELECTION_TYPES, select } from './config-flags.js';
 import { commandOf, listing, NO_SERVERS, type Row } from './config-listing.js';
@@ -15,9 +15,9 @@ ${SELECTION_HELP}
 
 Exits with 1 if a file is broken, or an enabled server is unprotected or broken.`;
 
-type Judged = Verdict & { entry: Entry };
+type Judged = Protection & { entry: Entry };
 
-const COLORS: Record<Verdict['status'], Color> = {
+const COLORS: Record<Protection['status'], Color> = {
   protected: 'green',
   unprotected: 'yellow',
   remote: 'dim',

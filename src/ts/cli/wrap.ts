@@ -3,7 +3,7 @@ import { plan } from '../configs/change.js';
 import { install, installedWrapper } from '../configs/installation.js';
 import { wrapStep } from '../configs/steps.js';
 import { optionFlags } from '../configs/wrapping.js';
-import { helpFor, SERVER_FLAGS, typesOf } from '../core/run-flags.js';
+import { helpFor, SERVER_FLAGS, typesOf } from '../wrapper/run-flags.js';
 import { changeConfigs } from './config-changes.js';
 import { SELECTION_HELP, SELECTION_TYPES, select } from './config-flags.js';
 import { shown } from './config-listing.js';

@@ -1,13 +1,13 @@
 // What `wrap` and `unwrap` do to one entry.
 import { nodeFlags } from '../binaries.js';
-import { isFound } from '../core/lookup.js';
-import { ADDED_ARGS, type FlagValues } from '../core/run-flags.js';
+import { ADDED_ARGS, type FlagValues } from '../wrapper/run-flags.js';
 import { ConfigError } from './document.js';
 import type { Prefix } from './edits.js';
 import { type StdioEntry, wordsOf } from './entries.js';
 import type { ConfigFile } from './find.js';
 import { hazardOf, staysText } from './hazards.js';
-import { installedRelay, installedWrapper } from './installation.js';
+import { installedWrapper } from './installation.js';
+import { isFound } from './lookup.js';
 import { COMMAND, needsRelay, optionFlags, valuesOf, type Wrapping, wrappingOf } from './wrapping.js';
 
 /** Nothing if the entry is as it should be. Throws a `ConfigError` if it has to be skipped. */
@@ -29,8 +29,7 @@ function prefixFor({ harness, scope }: ConfigFile, values: FlagValues, addsArgs:
     );
   }
   // Without its own Node, the wrapper tries the one on the PATH.
-  if (needsRelay(values))
-    flags.push(...nodeFlags().filter((flag) => staysText(harness, flag)), `--relay=${installedRelay()}`);
+  if (needsRelay(values)) flags.push(...nodeFlags().filter((flag) => staysText(harness, flag)));
   return [installedWrapper(), 'run', ...flags, ...(addsArgs ? [ADDED_ARGS] : []), '--'];
 }
 

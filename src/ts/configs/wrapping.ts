@@ -2,6 +2,8 @@
 
 import { parseArgs } from 'node:util';
 import { resolveContainment } from '../core/containment.js';
+import { resolveSleep } from '../core/sleep-options.js';
+import { maskSecrets } from '../orphans/mask.js';
 import {
   ADDED_ARGS,
   type FlagValues,
@@ -9,14 +11,12 @@ import {
   RUN_FLAGS,
   splitRunArgs,
   toRunOptions,
-} from '../core/run-flags.js';
-import { resolveSleep } from '../core/sleep-options.js';
-import { maskSecrets } from '../orphans/mask.js';
+} from '../wrapper/run-flags.js';
 import { ConfigError } from './document.js';
 
 export const COMMAND = 'spawn-contained';
 
-const NATIVE = /(^|[\\/])spawn-contained-keeper(\.exe)?$/i;
+const NATIVE = /(^|[\\/])(spawn-contained-keeper|\.spawn-contained[\\/]bin[\\/]spawn-contained)(\.exe)?$/i;
 const THROUGH_NODE = /(^|[\\/])spawn-contained(@[^\\/]+|\.cmd|[\\/]dist[\\/]cli[\\/]bin\.cjs)?$/i;
 /** Each of these is only there to start the word after its flags. */
 const LAUNCHER = /(^|[\\/])(npx|pnpx|bunx|node)(\.cmd|\.exe)?$/i;

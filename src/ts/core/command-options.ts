@@ -1,5 +1,5 @@
-import { type Definition, describeOptions, oneOf } from './containment.js';
 import { invalidOption } from './errors.js';
+import { type Definition, describeOptions, oneOf } from './option.js';
 
 /** For a wrapped command that is no server. */
 export interface StdinOptions {

@@ -1,6 +1,16 @@
-import { checkChoice, checkDuration, checkLabel, checkProgramNames } from './checks.js';
+import { checkDuration, checkLabel, checkProgramNames } from './checks.js';
 import { ContainedError, invalidOption } from './errors.js';
 import { LIMIT_OPTIONS, resolveTreeLimits, type TreeLimits } from './limits.js';
+import {
+  type Check,
+  changedFlags,
+  checkEach,
+  type Definition,
+  describeOptions,
+  type Option,
+  oneOf,
+  toFlags,
+} from './option.js';
 import type { Guarantee } from './reports.js';
 
 export const DEFAULT_GRACE_MS = 2000;
@@ -54,15 +64,7 @@ export type Containment = { [Name in Exclude<Plain, Grace>]: NonNullable<Contain
 /** Our tests set this option to run the macOS tracker on Linux. It is no part of the API. */
 export const TRACKER_ONLY = Symbol.for('spawn-contained.trackerOnly');
 
-type Check = (name: string, value: unknown) => unknown;
-/** How `run --help` shows its value (N is a number, TIME and SIZE have a unit, NAME can be repeated, '' is a switch), and a check that fills in the default. */
-export type Definition = [value: string, check: Check, help: string];
-
 const grace: Check = (name, value) => checkDuration(name, value, undefined);
-
-export function oneOf(...choices: [unknown, ...unknown[]]): Check {
-  return (name, value) => checkChoice(name, value, choices);
-}
 
 const DEFINITIONS: Record<Plain, Definition> = {
   stdinGraceMs: ['N', grace, 'time to exit once stdin has ended (default 2000)'],
@@ -75,22 +77,6 @@ const DEFINITIONS: Record<Plain, Definition> = {
   label: ['TEXT', (_, value) => checkLabel(value), "name the tree in 'spawn-contained ps'"],
 };
 
-export interface Option {
-  name: string;
-  flag: string;
-  value: string;
-  check: Check;
-  help: string;
-}
-
-/** Each has a flag of the same name, less its unit where the value has one. */
-export function describeOptions(definitions: Record<string, Definition>): Option[] {
-  return Object.entries(definitions).map(([name, [value, check, help]]) => {
-    const words = value === 'TIME' ? name.replace(/Ms$/, '') : name;
-    return { name, flag: words.replace(/[A-Z]/g, '-$&').toLowerCase(), value, check, help };
-  });
-}
-
 /** As `Containment` in src/native/core/containment.h. */
 export const OPTIONS: Option[] = describeOptions(DEFINITIONS);
 
@@ -102,20 +88,6 @@ export const OPTION_NAMES: string[] = [
 ];
 
 export const DAEMON_OPTIONS: Option[] = OPTIONS.filter(({ name }) => name === 'daemons' || name === 'spare');
-
-/** Each value, or its default. A bad one throws, unless `onBadValue` is given: then that option has its default. */
-export function checkEach(options: Option[], values: object, onBadValue?: (error: Error) => void): object {
-  const checked = options.map(({ name, check }) => {
-    try {
-      return [name, check(name, Reflect.get(values, name))];
-    } catch (error) {
-      if (!onBadValue) throw error;
-      onBadValue(error as Error);
-      return [name, check(name, undefined)];
-    }
-  });
-  return Object.fromEntries(checked);
-}
 
 export function resolveContainment(options: ContainmentOptions): Containment {
   const containment = checkEach(OPTIONS, options) as Containment;
@@ -142,23 +114,6 @@ export function resolveContainment(options: ContainmentOptions): Containment {
 export function guaranteeOf({ isolation, trackerOnly }: Containment): Guarantee {
   if (process.platform === 'darwin' || trackerOnly) return 'tracked';
   return process.platform === 'win32' || isolation === 'namespace' ? 'kernel' : 'keeper';
-}
-
-/** The form that native code reads. */
-export function toFlags(options: Option[], values: object): string[] {
-  return options.flatMap(({ name, flag, value: kind }) => {
-    const value = Reflect.get(values, name);
-    if (value === undefined || value === false || value === '') return [];
-    if (Array.isArray(value)) return value.map((each) => `--${flag}=${each}`);
-    return value === true ? `--${flag}` : `--${flag}=${value}${kind === 'TIME' ? 'ms' : ''}`;
-  });
-}
-
-/** Checks each value, and leaves out the defaults. */
-export function changedFlags(options: Option[], values: object): string[] {
-  const isChanged = ({ name, check }: Option): boolean =>
-    check(name, Reflect.get(values, name)) !== check(name, undefined);
-  return toFlags(options.filter(isChanged), values);
 }
 
 export function containmentFlags(containment: Containment): string[] {

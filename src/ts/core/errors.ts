@@ -23,6 +23,10 @@ export type ContainedErrorCode =
 /** A failure particular to this package. What `child_process.spawn` also reports keeps Node's class and code. */
 export class ContainedError extends Error {
   override readonly name: string = 'ContainedError';
+  /** These three say how the server ended, for `ERR_CONTAINED_SERVER_EXITED`. */
+  declare readonly exitCode?: number | null;
+  declare readonly signal?: NodeJS.Signals | null;
+  declare readonly limitHit?: 'memory' | 'tasks' | null;
 
   constructor(
     readonly code: ContainedErrorCode,

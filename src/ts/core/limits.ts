@@ -1,6 +1,6 @@
 import { checkKnownOptions } from './checks.js';
-import type { Option } from './containment.js';
-import { invalidOption } from './errors.js';
+import { type ContainedError, invalidOption } from './errors.js';
+import { checkEach, type Option } from './option.js';
 
 /** For the whole tree. One that is left out, or 0, is no limit. See docs/limits.md. */
 export interface TreeLimits {
@@ -12,9 +12,10 @@ export interface TreeLimits {
   cpuPercent?: number | undefined;
 }
 
+export type LimitHit = NonNullable<ContainedError['limitHit']>;
+
 /** Who holds a tree to its limits. */
 export type Enforcement = 'kernel' | 'sampled';
-export type LimitHit = 'memory' | 'tasks';
 
 function between(least: number, most: number): Option['check'] {
   return (name, value = 0) => {
@@ -48,16 +49,18 @@ export const LIMIT_OPTIONS: Option[] = [
   },
 ];
 
-/** Nothing unless it sets a limit. */
-export function resolveTreeLimits(limits: unknown): TreeLimits | undefined {
+/** Nothing unless it sets a limit. A bad name or value throws, unless `onBadValue` is given: then the others still hold. */
+export function resolveTreeLimits(limits: unknown, onBadValue?: (error: Error) => void): TreeLimits | undefined {
   if (limits === undefined) return undefined;
-  checkKnownOptions(
-    'limits',
-    limits,
-    LIMIT_OPTIONS.map(({ name }) => name),
-  );
-  const checked = LIMIT_OPTIONS.map(({ name, check }) => [name, check(name, Reflect.get(limits as object, name))]);
-  return checked.some(([, value]) => value) ? Object.fromEntries(checked) : undefined;
+  const names = LIMIT_OPTIONS.map(({ name }) => name);
+  try {
+    checkKnownOptions('limits', limits, names);
+  } catch (error) {
+    if (!onBadValue) throw error;
+    onBadValue(error as Error);
+  }
+  const checked = checkEach(LIMIT_OPTIONS, Object(limits), onBadValue);
+  return Object.values(checked).some(Boolean) ? checked : undefined;
 }
 
 /** What follows the subject, in a sentence about a tree. */

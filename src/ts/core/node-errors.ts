@@ -1,8 +1,8 @@
 // The errors that child_process raises, with Node's classes and codes, so that callers' checks keep working.
 
+import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
 import { show } from './errors.js';
-import { os } from './os.js';
 
 export function coded<E extends Error>(error: E, code: string): E & { code: string } {
   const title = `${error.name} [${code}]`;
@@ -35,7 +35,7 @@ type SystemError = Error & { errno: number; code: string; syscall: string };
 
 export function systemError(code: string, syscall: string, advice?: string): SystemError {
   const errno = [...getSystemErrorMap()].find(([, [name]]) => name === code)?.[0];
-  const fallback = -(Reflect.get(os().constants.errno, code) ?? 1);
+  const fallback = -(Reflect.get(constants.errno, code) ?? 1);
   const message = advice ? `${syscall} ${code}. ${advice}` : `${syscall} ${code}`;
   return Object.assign(new Error(message), { errno: errno ?? fallback, code, syscall });
 }

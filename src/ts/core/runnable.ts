@@ -1,8 +1,9 @@
 // Some packers and archives drop the executable bit, and some installs are read-only or mounted noexec.
 import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { isRunnable } from './copies.js';
 import { ContainedError } from './errors.js';
-import { copyPrivately, isRunnable, WHERE_TO_COPY } from './private-copy.js';
+import { copyPrivately, WHERE_TO_COPY } from './private-copy.js';
 
 function restoreMode(file: string): boolean {
   try {

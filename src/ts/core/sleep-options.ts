@@ -1,6 +1,6 @@
 import { checkDuration } from './checks.js';
-import { checkEach, type Definition, describeOptions, oneOf } from './containment.js';
 import { invalidOption } from './errors.js';
+import { checkEach, type Definition, describeOptions, oneOf } from './option.js';
 
 /** When an MCP server's tree ends and starts again within one session. See docs/sleep.md. */
 export interface SleepOptions {

@@ -2,9 +2,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { ContainmentOptions } from '../core/containment.js';
-import { containCommand } from '../spawn/contain-command.js';
 import { spawnContained } from '../spawn/spawn.js';
 import type { Session, StartSession } from '../testing/index.js';
+import { containCommand } from '../wrapper/contain-command.js';
 import { PING } from './ping.js';
 
 export interface Launch {

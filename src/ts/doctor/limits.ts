@@ -4,7 +4,6 @@ import { posix } from '../backend/keeper-addon.js';
 import { keeperPath } from '../binaries.js';
 import { containmentFlags, resolveContainment } from '../core/containment.js';
 import type { Enforcement, TreeLimits } from '../core/limits.js';
-import { native } from '../native.js';
 import { spawnContained } from '../spawn/spawn.js';
 
 export interface LimitOffer {
@@ -26,7 +25,7 @@ async function enforcementOf(limits: TreeLimits): Promise<Enforcement> {
     return 'kernel';
   }
   const flags = containmentFlags(resolveContainment({ limits }));
-  return explaining(() => posix().probeKeeper(keeperPath(), flags, native().createMarker(false, ''))) as Enforcement;
+  return explaining(() => posix().probeKeeper(keeperPath(), flags)) as Enforcement;
 }
 
 export async function probeLimits(): Promise<Record<string, LimitOffer>> {

@@ -3,8 +3,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
 import { COPIED_ADDON, KEEPER, RELAY, useCopies } from '../binaries.js';
+import type { Files } from '../core/copies.js';
 import { ContainedError } from '../core/errors.js';
-import { copyPrivately, type Files, WHERE_TO_COPY } from '../core/private-copy.js';
+import { copyPrivately, WHERE_TO_COPY } from '../core/private-copy.js';
 import { type Archive, binaries, relay } from './payload.js';
 
 function extract({ sizes, packed }: Archive): Files {

@@ -3,16 +3,10 @@ import { isMainThread } from 'node:worker_threads';
 import { explaining } from '../backend/failures.js';
 import { keeperPath } from '../binaries.js';
 import { checkDuration, checkKnownOptions } from '../core/checks.js';
-import {
-  type Containment,
-  checkEach,
-  DAEMON_OPTIONS,
-  type DaemonOptions,
-  DEFAULT_GRACE_MS,
-  toFlags,
-} from '../core/containment.js';
+import { type Containment, DAEMON_OPTIONS, type DaemonOptions, DEFAULT_GRACE_MS } from '../core/containment.js';
 import { ContainedError, invalidOption, show } from '../core/errors.js';
 import { GUARD_MARKER_NAME, MARKER_NAME, parseMarker } from '../core/marker.js';
+import { checkEach, toFlags } from '../core/option.js';
 import { native } from '../native.js';
 
 /** `daemons` and `spare` apply to the server's descendants. What the tree around the server spares is spared too. */

@@ -1,15 +1,17 @@
 import { constants } from 'node:buffer';
 import type { IOType } from 'node:child_process';
 import type { Stream } from 'node:stream';
+import { HANDSHAKE_TIMEOUT_MS } from '../connection/handshake.js';
 import { checkDuration, isLabel } from '../core/checks.js';
 import type { ContainmentOptions } from '../core/containment.js';
-import { checkEach, DAEMON_OPTIONS, OPTIONS, resolveContainment, TRACKER_ONLY } from '../core/containment.js';
+import { DAEMON_OPTIONS, OPTIONS, resolveContainment, TRACKER_ONLY } from '../core/containment.js';
 import { invalidOption } from '../core/errors.js';
-import { resolveTreeLimits, type TreeLimits } from '../core/limits.js';
+import { resolveTreeLimits } from '../core/limits.js';
+import { checkEach } from '../core/option.js';
 import { resolveSleep, SLEEP_OPTIONS, type SleepOptions, type SleepSettings } from '../core/sleep-options.js';
+import type { SpawnContainedOptions } from '../spawn/options.js';
+import type { OwnershipOptions } from '../spawn/scope.js';
 import { Scope } from '../spawn/scope.js';
-import type { OwnershipOptions, SpawnContainedOptions } from '../spawn/types.js';
-import { IS_SERVER } from '../spawn/types.js';
 import { serverEnvironment } from './environment.js';
 
 interface Parameters extends ContainmentOptions, OwnershipOptions, SleepOptions {
@@ -38,7 +40,7 @@ export type ConfigEntry = Pick<Parameters, 'command'> & {
   [Name in Exclude<keyof Parameters, 'command'>]?: Name extends Shared ? unknown : Parameters[Name] | null;
 };
 
-export interface Limits {
+export interface SessionSettings {
   maxBufferSize: number;
   maxWriteBufferSize: number;
   handshakeTimeoutMs: number;
@@ -46,7 +48,6 @@ export interface Limits {
 }
 
 const MIB = 1024 * 1024;
-export const HANDSHAKE_TIMEOUT_MS = 300_000;
 
 function checkSize(name: string, value: unknown, fallback: number): number {
   if (value === undefined) return fallback;
@@ -65,17 +66,8 @@ export function warnOfIgnored({ message }: Error): void {
   process.emitWarning(`${message}, which spawn-contained ignores.`);
 }
 
-function treeLimitsIn({ limits }: ConfigEntry, onBadValue?: (error: Error) => void): TreeLimits | undefined {
-  try {
-    return resolveTreeLimits(limits ?? undefined);
-  } catch (error) {
-    onBadValue?.(error as Error);
-    return undefined;
-  }
-}
-
 /** Picks by name: harnesses pass whole config entries, whose `timeout` is not a limit on the server's life. */
-export function parametersIn(entry: ConfigEntry, onBadValue?: (error: Error) => void): StdioServerParameters {
+export function parametersIn(entry: ConfigEntry, onBadValue: (error: Error) => void = () => {}): StdioServerParameters {
   if (typeof entry !== 'object' || entry === null) {
     throw invalidOption("The transport's argument", 'an object such as { command, args }', entry);
   }
@@ -85,15 +77,15 @@ export function parametersIn(entry: ConfigEntry, onBadValue?: (error: Error) => 
   const isOurs = scope == null || scope instanceof Scope;
   return {
     ...(picked as StdioServerParameters),
-    ...checkEach(DAEMON_OPTIONS, picked, onBadValue ?? (() => {})),
+    ...checkEach(DAEMON_OPTIONS, picked, onBadValue),
     scope: scope instanceof Scope ? scope : undefined,
     key: isOurs && typeof key === 'string' ? key : undefined,
     label: isLabel(label) ? label : undefined,
-    limits: treeLimitsIn(entry, onBadValue),
+    limits: resolveTreeLimits(entry.limits ?? undefined, onBadValue),
   };
 }
 
-export function resolveLimits(server: StdioServerParameters): Limits {
+export function resolveSettings(server: StdioServerParameters): SessionSettings {
   return {
     maxBufferSize: Math.min(checkSize('maxBufferSize', server.maxBufferSize, 10 * MIB), constants.MAX_STRING_LENGTH),
     maxWriteBufferSize: checkSize('maxWriteBufferSize', server.maxWriteBufferSize, 64 * MIB),
@@ -106,7 +98,6 @@ export function spawnOptions(server: StdioServerParameters): SpawnContainedOptio
   const { label, ...containment } = resolveContainment(server);
   return {
     ...containment,
-    [IS_SERVER]: true,
     label: label || undefined,
     scope: server.scope,
     key: server.key,

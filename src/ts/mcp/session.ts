@@ -1,141 +1,196 @@
-import { once } from 'node:events';
+import { Connection, type SessionEnd } from '../connection/connection.js';
+import { notConnected, writeQueueFull } from '../connection/errors.js';
+import { type JSONRPCMessage, ownLine } from '../connection/message.js';
+import { MessageDecoder } from '../connection/message-decoder.js';
+import type { StderrPipe } from '../connection/stderr-pipe.js';
 import { ContainedError } from '../core/errors.js';
-import { nextTick, nextTurn } from '../core/timers.js';
+import { nextTick, nextTurn, setImmediate } from '../core/timers.js';
 import { reserve } from '../spawn/scope.js';
-import { spawnContained } from '../spawn/spawn.js';
-import type { ContainedProcess } from '../spawn/types.js';
-import { Connection, type ConnectionListener, type Link } from './connection.js';
-import { notConnected } from './failures.js';
+import { type ServerProcess, spawnServer } from '../spawn/spawn.js';
 import { launchWhenVacant } from './key-queue.js';
-import type { JSONRPCMessage } from './message.js';
-import { OpenCalls } from './open-calls.js';
-import { type Limits, type StdioServerParameters, spawnOptions } from './parameters.js';
-import { SleepingLink } from './sleeping-link.js';
-import type { StderrRelay } from './stderr-relay.js';
+import { type SessionSettings, type StdioServerParameters, spawnOptions } from './parameters.js';
 
-interface SessionListener extends ConnectionListener {
+/** Each waiting message costs a few objects however short it is, so bytes alone are no bound. */
+const MAX_QUEUED_MESSAGES = 50_000;
+
+interface SessionListener {
+  message(message: JSONRPCMessage): void;
+  error(error: Error): void;
   close(): void;
-  isClient2(): boolean;
+  /** Whether the client has an error of its own for a closed connection, which no reply can stand for. */
+  failsOwnCalls(): boolean;
+}
+
+/** Calls a handler of the harness's. What it throws is an uncaught error of its own, and does not stop the session. */
+function callHandler(handler: () => void): void {
+  try {
+    handler();
+  } catch (error) {
+    nextTick(() => {
+      throw error;
+    });
+  }
 }
 
 /** One `start()` of a transport, from the wait for its predecessors until its tree is empty. */
 export class Session {
-  /** False from the moment that the session is asked to close, or is found to be over. */
-  open = true;
-  /** A command that could not be started. */
-  #failedChild: ContainedProcess | undefined;
-  #link: Link | undefined;
-  #ended: Promise<unknown> | undefined;
+  #connection: Connection | undefined;
+  #isCancelled = false;
+  #isSending = false;
+  /** Resolves once `onclose` has been called. */
+  #closed: Promise<void> | undefined;
+  /** Resolves once the last tree is empty. */
+  #gone: Promise<unknown> | undefined;
   #cancelWait: (() => void) | undefined;
   #previous: Promise<void> | undefined;
-  readonly #calls: OpenCalls;
+  /** Gives up the session's place in its scope and under its key. */
+  #unreserve: (() => void) | undefined;
 
   constructor(
     private readonly server: StdioServerParameters,
-    private readonly limits: Limits,
-    private readonly stderr: StderrRelay | undefined,
+    private readonly settings: SessionSettings,
+    private readonly stderr: StderrPipe | undefined,
     private readonly listener: SessionListener,
-  ) {
-    this.#calls = new OpenCalls(listener.message, listener.isClient2);
+  ) {}
+
+  /** False from the moment that the session is asked to close, or is found to be over. */
+  get isOpen(): boolean {
+    return !this.#isCancelled && !this.#connection?.isClosed;
   }
 
-  get child(): ContainedProcess | undefined {
-    return this.#link?.child ?? this.#failedChild;
+  get child(): ServerProcess | undefined {
+    return this.#connection?.child;
   }
 
   async start(previous: Session | undefined): Promise<void> {
-    try {
-      // With nothing to wait for, the pid is there as soon as start() has been called, as with the SDK.
-      if (previous || this.server.key !== undefined) await this.#launchAfter(previous);
-      else this.#launch();
-      if (!this.#link) await once(this.child as ContainedProcess, 'spawn');
-    } catch (error) {
-      const cancelled = !this.open;
-      this.#endUnstarted();
-      if (!cancelled) this.listener.error(error as Error);
-      throw error;
+    // With nothing to wait for, the pid is there as soon as start() has been called, as with the SDK.
+    const failure = await (previous || this.server.key !== undefined ? this.#connectAfter(previous) : this.#connect());
+    if (failure) throw failure;
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    const connection = this.#connection;
+    if (!connection || connection.isClosed) throw notConnected(connection?.cause);
+    const json = JSON.stringify(message);
+    const { bytes, count } = connection.queue;
+    const { maxWriteBufferSize } = this.settings;
+    // An empty queue takes a message of any size.
+    if (bytes > 0 && (bytes + Buffer.byteLength(json) >= maxWriteBufferSize || count >= MAX_QUEUED_MESSAGES)) {
+      throw writeQueueFull(bytes, maxWriteBufferSize, MAX_QUEUED_MESSAGES);
     }
+    this.#isSending = true;
+    // The caller may change its object while the line waits for a server.
+    const written = connection.send({ value: connection.isAwake ? message : JSON.parse(json), json });
+    this.#isSending = false;
+    if (written === true || (await written)) return;
+    // The client's own error for a closed connection comes first.
+    await this.#closed;
+    throw notConnected(connection.cause);
   }
 
-  send(message: JSONRPCMessage): Promise<void> | undefined {
-    if (!this.#link) throw notConnected();
-    return this.#calls.sent(message, this.#link.send(message));
-  }
-
-  setProtocolVersion(version: string): void {
-    if (this.#link instanceof SleepingLink) this.#link.setProtocolVersion(version);
+  assumeMcp(): void {
+    this.#connection?.assumeMcp();
   }
 
   async close(): Promise<void> {
-    this.open = false;
-    if (!this.#link && !this.#failedChild) {
+    if (this.#connection) {
+      this.#connection.close();
+    } else {
       this.#cancelWait?.();
       this.#endUnstarted();
     }
-    this.#link?.close();
-    await Promise.all([this.#previous, this.child?.close()]);
-    await this.#ended;
+    await Promise.all([this.#previous, this.#closed, this.#gone]);
   }
 
-  #launchAfter(previous: Session | undefined): Promise<void> {
+  #connectAfter(previous: Session | undefined): Promise<Error | undefined> {
     const { scope, key } = this.server;
-    const wanted = (): boolean => this.open;
     this.#previous = previous?.close();
-    const launch = async (): Promise<void> => {
-      await this.#previous;
-      if (key !== undefined) await launchWhenVacant(scope, key, wanted, () => this.#launch());
-      else if (wanted()) this.#launch();
-    };
-    return new Promise((resolve, reject) => {
-      this.#cancelWait = () => {
-        reject(
-          new ContainedError('ERR_CONTAINED_TRANSPORT_STATE', 'The transport was closed before its server started.'),
-        );
+    return new Promise((resolve) => {
+      const wanted = (): boolean => this.isOpen;
+      const connect = (): void => resolve(this.#connect());
+      const wait = async (): Promise<void> => {
+        await this.#previous;
+        if (key !== undefined) await launchWhenVacant(scope, key, wanted, connect);
+        else if (wanted()) connect();
       };
-      launch().then(resolve, reject);
+      this.#cancelWait = () => {
+        const message = 'The transport was closed before its server started.';
+        resolve(new ContainedError('ERR_CONTAINED_TRANSPORT_STATE', message));
+      };
+      wait().catch((error: Error) => {
+        this.#endUnstarted();
+        this.#report(error);
+        resolve(error);
+      });
     });
   }
 
-  #launch(): void {
-    const { server, limits, stderr, listener } = this;
-    const spawn = (): ContainedProcess => spawnContained(server.command, server.args ?? [], spawnOptions(server));
-    const connect = (child: ContainedProcess, heard: ConnectionListener): Connection =>
-      new Connection(child, server.command, stderr, limits, heard);
-    const child = spawn();
-    if (child.pid === undefined) {
-      this.#failedChild = child;
-      return;
+  #connect(): Promise<Error | undefined> {
+    const { command } = this.server;
+    const { settings, stderr } = this;
+    const report = (error: Error): void => this.#report(error);
+    const connection = new Connection(
+      {
+        ...settings,
+        command,
+        stderr,
+        outlivesRoot: false,
+        isMcp: () => true,
+        spawn: () => this.#spawn(),
+        createDecoder: (listener) => new MessageDecoder(command, settings.maxBufferSize, listener),
+      },
+      {
+        // No reply may come before send() has returned.
+        line: ({ value }) => (this.#isSending ? setImmediate(() => this.#deliver(value)) : this.#deliver(value)),
+        error: report,
+        failedToStart: report,
+        flow: () => {},
+      },
+    );
+    this.#connection = connection;
+    this.#closed = connection.closed.then((end) => this.#finish(end));
+    this.#gone = connection.gone.then(() => stderr?.end());
+    return connection.start();
+  }
+
+  #spawn(): ServerProcess {
+    const { server } = this;
+    // A new tree closes whatever holds its key, which must not be this session.
+    this.#unreserve?.();
+    try {
+      return spawnServer(server.command, server.args ?? [], spawnOptions(server));
+    } finally {
+      // Between two servers, the session has no tree for its scope or a successor to close.
+      if (this.settings.sleep) this.#unreserve = reserve(server, () => this.close());
     }
-    const reserved = (): (() => void) => reserve(server, () => this.close());
-    const toClient: ConnectionListener = { message: (message) => this.#calls.received(message), error: listener.error };
-    const link = limits.sleep
-      ? new SleepingLink(
-          child,
-          limits.sleep,
-          limits.maxWriteBufferSize,
-          { spawn, connect, reserve: reserved },
-          toClient,
-        )
-      : connect(child, toClient);
-    this.#link = link;
-    const reported = link.over.then((error) => {
-      this.open = false;
-      try {
-        if (error) listener.error(error);
-      } finally {
-        if (link.failure) this.#calls.failAll(link.failure, (thrown) => nextTick(listener.error, thrown));
-        listener.close();
-      }
-    });
-    const gone = link.gone.then(() => stderr?.end());
-    // A handler that throws is an uncaught error of its own, and no reason for close() to fail.
-    this.#ended = Promise.all([new Promise((resolve) => reported.finally(() => resolve(undefined))), gone]);
+  }
+
+  #deliver(message: JSONRPCMessage): void {
+    try {
+      this.listener.message(message);
+    } catch (error) {
+      this.#report(error as Error);
+    }
+  }
+
+  #report(error: Error): void {
+    callHandler(() => this.listener.error(error));
+  }
+
+  async #finish({ cause, lastMessages }: SessionEnd): Promise<void> {
+    this.#unreserve?.();
+    // A turn later, so that a caller sees start() reject, with the cause, before it sees a closed connection.
+    await nextTurn();
+    // A client fails its open calls with a bare "Connection closed". Our replies come first, and give the reason.
+    for (const message of cause || this.settings.sleep ? lastMessages : []) {
+      if (!message.error || !this.listener.failsOwnCalls()) this.#deliver(ownLine(message).value);
+    }
+    callHandler(this.listener.close);
   }
 
   #endUnstarted(): void {
-    this.open = false;
+    this.#isCancelled = true;
     this.stderr?.end();
-    // A turn later, so that the caller sees start()'s rejection, with its cause, before it sees a closed connection.
-    this.#ended ??= nextTurn().then(() => this.listener.close());
+    this.#closed ??= this.#finish({ cause: undefined, lastMessages: [] });
   }
 }

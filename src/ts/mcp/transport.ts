@@ -1,27 +1,29 @@
 import type { Readable } from 'node:stream';
+import { notConnected } from '../connection/errors.js';
+import type { JSONRPCMessage } from '../connection/message.js';
+import { StderrPipe } from '../connection/stderr-pipe.js';
 import { resolveContainment } from '../core/containment.js';
 import { ContainedError } from '../core/errors.js';
 import type { ContainedProcess } from '../spawn/types.js';
-import { notConnected } from './failures.js';
-import type { JSONRPCMessage } from './message.js';
 import {
   type ConfigEntry,
-  type Limits,
   parametersIn,
-  resolveLimits,
+  resolveSettings,
+  type SessionSettings,
   type StdioServerParameters,
   warnOfIgnored,
 } from './parameters.js';
 import { Session } from './session.js';
-import { StderrRelay } from './stderr-relay.js';
+
+const FIRST_WITHOUT_HANDSHAKE = '2026-07-28';
 
 /** Not #private, since frameworks keep transports behind a Proxy, and not a name, which a subclass might use too. */
 const STATE = Symbol('state');
 
-interface State {
-  limits: Limits;
+interface TransportState {
+  settings: SessionSettings;
   session?: Session;
-  relay: StderrRelay | undefined;
+  stderr: StderrPipe | undefined;
   isClient2?: boolean;
 }
 
@@ -41,12 +43,12 @@ export class ContainedStdioClientTransport {
   /** @internal The 2.x client builds its version probe's sibling from these. */
   readonly _serverParams: StdioServerParameters;
 
-  private readonly [STATE]: State;
+  private readonly [STATE]: TransportState;
 
   constructor(server: StdioServerParameters | ConfigEntry) {
     const parameters = parametersIn(server, warnOfIgnored);
     const isPiped = parameters.stderr === 'pipe' || parameters.stderr === 'overlapped';
-    this[STATE] = { limits: resolveLimits(parameters), relay: isPiped ? new StderrRelay() : undefined };
+    this[STATE] = { settings: resolveSettings(parameters), stderr: isPiped ? new StderrPipe() : undefined };
     resolveContainment(parameters);
     this._serverParams = server as StdioServerParameters;
   }
@@ -58,43 +60,41 @@ export class ContainedStdioClientTransport {
 
   /** With `stderr: 'pipe'` or `'overlapped'`, the server's stderr, even before `start()`. A restart makes a new one. */
   get stderr(): Readable | null {
-    return this[STATE].relay?.stream ?? null;
+    return this[STATE].stderr?.stream ?? null;
   }
 
   /** @internal Harnesses read the SDK's field of this name. */
   get _process(): ContainedProcess | undefined {
-    return this[STATE].session?.open ? this[STATE].session.child : undefined;
+    return this[STATE].session?.isOpen ? this[STATE].session.child : undefined;
   }
+
+  /** @internal Harnesses clear the SDK's field once they have closed the server. That changes nothing here. */
+  set _process(_: unknown) {}
 
   /** Starts the server, once whatever it replaces is gone. A client's `connect()` calls this. */
   async start(): Promise<void> {
     const previous = this[STATE].session;
-    if (previous?.open) {
+    if (previous?.isOpen) {
       throw new ContainedError(
         'ERR_CONTAINED_TRANSPORT_STATE',
         "StdioClientTransport already started! A client's connect() starts it; close() it before starting it again.",
       );
     }
-    if (previous && this[STATE].relay) this[STATE].relay = new StderrRelay();
-    this[STATE].session = new Session(parametersIn(this._serverParams), this[STATE].limits, this[STATE].relay, {
+    if (previous && this[STATE].stderr) this[STATE].stderr = new StderrPipe();
+    this[STATE].session = new Session(parametersIn(this._serverParams), this[STATE].settings, this[STATE].stderr, {
       message: (message) => this.onmessage?.(message),
       error: (error) => this.onerror?.(error),
       close: () => this.onclose?.(),
-      isClient2: () => this[STATE].isClient2 === true,
+      failsOwnCalls: () => this[STATE].isClient2 === true,
     });
     await this[STATE].session.start(previous);
   }
 
   /** Resolves once the message is on its way, which takes longer while the server is behind with its reading. */
-  send(message: JSONRPCMessage, _options?: unknown): Promise<void> {
-    // Not async: the 2.x client has to get the very promise that open-calls.ts makes.
-    try {
-      const { session } = this[STATE];
-      if (!session) throw notConnected();
-      return Promise.resolve(session.send(message));
-    } catch (error) {
-      return Promise.reject(error);
-    }
+  async send(message: JSONRPCMessage, _options?: unknown): Promise<void> {
+    const { session } = this[STATE];
+    if (!session) throw notConnected();
+    await session.send(message);
   }
 
   /** @internal Only the 2.x client calls this. */
@@ -105,7 +105,7 @@ export class ContainedStdioClientTransport {
   /** Clients call this once they have agreed on a version, which the 2.x client does with a sibling. */
   setProtocolVersion(version: string): void {
     this.protocolVersion = version;
-    this[STATE].session?.setProtocolVersion(version);
+    if (version >= FIRST_WITHOUT_HANDSHAKE) this[STATE].session?.assumeMcp();
   }
 
   /** Runs the shutdown, and resolves once the tree is empty and `onclose` has fired. */

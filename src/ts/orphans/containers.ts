@@ -1,18 +1,17 @@
 // The containers that carry our labels, and have nobody left to end them. See docs/containers.md.
+import { keeperPath } from '../binaries.js';
 import { parseMarker } from '../core/marker.js';
-import { waitUntil } from '../core/wait.js';
 import { native } from '../native.js';
-import { ask, type Engine, findEngines } from './engines.js';
+import { type Engine, findEngines, runProgram } from './engines.js';
 import { ownerState } from './owner.js';
 import type { Container, ContainerReport, ReapedContainer } from './types.js';
 
 /** As src/native/container/run.cc writes them. */
 const TREE_LABEL = 'spawn-contained.tree';
-const JANITOR_LABEL = 'spawn-contained.janitor';
-const JANITOR = /^(\d+):([1-9]\d{0,9}):(\d+)$/;
+const CLEANUP_LABEL = 'spawn-contained.janitor';
+const CLEANUP_PROCESS = /^(\d+):([1-9]\d{0,9}):(\d+)$/;
 
 const SHORT_ID_LENGTH = 12;
-const REMOVAL_MS = 5000;
 
 /** What both engines say of a container. Of an image they give the first two. */
 interface Inspected {
@@ -26,21 +25,21 @@ interface Inspected {
 }
 
 export function isOurLabel(word: string): boolean {
-  return word.startsWith(`--label=${TREE_LABEL}=`) || word.startsWith(`--label=${JANITOR_LABEL}=`);
+  return word.startsWith(`--label=${TREE_LABEL}=`) || word.startsWith(`--label=${CLEANUP_LABEL}=`);
 }
 
 async function inspect(engine: Engine, kind: 'container' | 'image', ids: string[]): Promise<Inspected[]> {
   if (ids.length === 0) return [];
   // If some have gone meanwhile it fails, but still describes the rest.
-  const { stdout, complaint } = await ask(engine, [kind, 'inspect', ...ids]);
-  if (complaint && !stdout.startsWith('[')) throw new Error(complaint);
+  const { stdout, complaint } = await runProgram(engine, [kind, 'inspect', ...ids]);
+  if (complaint && !stdout.startsWith('[')) throw new Error(`${engine} ${kind} failed: ${complaint}`);
   return JSON.parse(stdout);
 }
 
 /** Those that run, or that --rm should have removed. */
 async function listLeft(engine: Engine): Promise<Inspected[]> {
-  const { stdout, complaint } = await ask(engine, ['ps', '--all', '--quiet', `--filter=label=${TREE_LABEL}`]);
-  if (complaint) throw new Error(complaint);
+  const { stdout, complaint } = await runProgram(engine, ['ps', '--all', '--quiet', `--filter=label=${TREE_LABEL}`]);
+  if (complaint) throw new Error(`${engine} ps failed: ${complaint}`);
   const found = await inspect(engine, 'container', stdout.match(/^[\da-f]+/gm) ?? []);
   return found.filter(({ State, HostConfig }) => State.Running || HostConfig.AutoRemove);
 }
@@ -48,7 +47,7 @@ async function listLeft(engine: Engine): Promise<Inspected[]> {
 /** Nothing while somebody answers for it. */
 function judge({ Config: { Labels } }: Inspected): Pick<Container, 'status' | 'reason'> | undefined {
   const marker = parseMarker(Labels?.[TREE_LABEL]);
-  const [, machine, pid, start = ''] = JANITOR.exec(Labels?.[JANITOR_LABEL] ?? '') ?? [];
+  const [, machine, pid, start = ''] = CLEANUP_PROCESS.exec(Labels?.[CLEANUP_LABEL] ?? '') ?? [];
   if (!marker || !machine) return undefined;
   if (machine === '0' || machine !== native().ownMachine()) {
     return { status: 'suspected', reason: 'it was started on another machine, or before this one last booted' };
@@ -95,38 +94,18 @@ export async function findContainers(pids?: unknown): Promise<ContainerReport> {
   };
 }
 
-async function endIn(engine: Engine, containers: Container[], termGraceMs: number): Promise<ReapedContainer[]> {
-  if (containers.length === 0) return [];
-  const ids = containers.map(({ id }) => id);
-  const removable = containers.flatMap(({ id, autoRemove }) => (autoRemove ? id : []));
-  // Podman stops only a few at a time.
-  const stopping = ['stop', '-t', String(Math.ceil(termGraceMs / 1000)), ...ids];
-  let { complaint } = await ask(engine, stopping, Math.min((termGraceMs + 1000) * ids.length, 2 ** 30));
-  if (removable.length > 0)
-    complaint =
-      (await ask(engine, ['rm', '--force', '--volumes', ...removable], 1000 * ids.length)).complaint ?? complaint;
-  let left = ids;
-  const areGone = async (): Promise<boolean> => {
-    const found = await listLeft(engine);
-    left = ids.filter((id) => found.some(({ Id }) => Id.startsWith(id)));
-    return left.length === 0;
-  };
-  await waitUntil(areGone, REMOVAL_MS).catch((error: Error) => {
-    complaint = error.message;
-  });
-  return containers.map((one) => ({
-    ...one,
-    error: left.includes(one.id) ? (complaint ?? 'it is still there') : null,
-  }));
+/** These all have the same engine and the same --rm. The native cleanup ends them, as it would have for their trees. */
+async function endAlike(containers: Container[], termGraceMs: number): Promise<ReapedContainer[]> {
+  const [{ engine, autoRemove }] = containers as [Container];
+  const words = [engine, String(termGraceMs), autoRemove ? 'rm' : 'keep', ...containers.map(({ id }) => id)];
+  const { stdout, complaint } = await runProgram(keeperPath(), ['end-containers', ...words], 0);
+  const isLeft = (id: string): boolean => stdout === '' || stdout.includes(id);
+  return containers.map((one) => ({ ...one, error: complaint && isLeft(one.id) ? complaint : null }));
 }
 
 /** Stops each, and removes those that were run with --rm. */
 export async function endContainers(containers: Container[], termGraceMs: number): Promise<ReapedContainer[]> {
-  const endAll = (name: Engine): Promise<ReapedContainer[]> =>
-    endIn(
-      name,
-      containers.filter(({ engine }) => engine === name),
-      termGraceMs,
-    );
-  return (await Promise.all([endAll('docker'), endAll('podman')])).flat();
+  const kindOf = ({ engine, autoRemove }: Container): string => `${engine} ${autoRemove}`;
+  const groups = [...new Set(containers.map(kindOf))].map((kind) => containers.filter((one) => kindOf(one) === kind));
+  return (await Promise.all(groups.map((group) => endAlike(group, termGraceMs)))).flat();
 }

@@ -1,7 +1,8 @@
 // Asks native code who is in a tree and who is spared, so that `ps` and `reap` go by the keeper's own rules.
 import { posix } from '../backend/keeper-addon.js';
-import { DAEMON_OPTIONS, toFlags } from '../core/containment.js';
+import { DAEMON_OPTIONS } from '../core/containment.js';
 import type { Marker } from '../core/marker.js';
+import { toFlags } from '../core/option.js';
 import type { OrphanedTree, ProcessId, SparedId } from '../native.js';
 import { identify } from './table.js';
 

@@ -1,7 +1,7 @@
 // What a process runs, as opposed to the files and words that it was given to work on.
-import { RELAY } from '../binaries.js';
-import { splitRunArgs } from '../core/run-flags.js';
+
 import type { ProcessRecord } from '../native.js';
+import { splitRunArgs } from '../wrapper/run-flags.js';
 
 export interface Program {
   /** The executable, or the script, module or archive that an interpreter runs. */
@@ -70,13 +70,11 @@ export function isLauncher({ name, args, isScript }: Program): boolean {
   return LAUNCHER.test(withoutExtension(name)) || (!isScript && SHELL.test(name) && /^-[a-z]?c$/.test(args[0] ?? ''));
 }
 
-export function isKeeper({ argv }: ProcessRecord): boolean {
-  return argv[0] === 'spawn-contained-keeper' && argv[1] !== 'run';
-}
-
-/** The keeper, the wrapper, its relay, or the command line that starts the wrapper. */
-export function isOurs({ path, name, args }: Program): boolean {
-  if (name.startsWith('spawn-contained-keeper') || baseName(path) === RELAY) return true;
+/** One of our native processes or the relay, or else our command line on its way to starting the wrapper. */
+export function isOurs(record: ProcessRecord): boolean {
+  if (record.role !== 'none') return true;
+  if (!record.argv.includes('run')) return false;
+  const { name, args } = programOf(record);
   return name === 'spawn-contained' && args[0] === 'run';
 }
 
@@ -86,10 +84,10 @@ export interface WrappedCommand {
 }
 
 /** What a process runs, if it is a wrapper that uses a relay. */
-export function relayedCommandOf({ argv }: ProcessRecord): WrappedCommand | undefined {
-  if (argv[1] !== 'run' || !baseName(argv[0] ?? '').startsWith('spawn-contained-keeper')) return undefined;
+export function relayedCommandOf({ argv, role }: ProcessRecord): WrappedCommand | undefined {
+  if (role !== 'wrapper') return undefined;
   const { flags, command } = splitRunArgs(argv.slice(2));
-  if (!flags.some((flag) => flag.startsWith('--relay='))) return undefined;
+  if (!flags.some((flag) => /^--(idle-timeout=0*[1-9]|on-server-exit=restart)/.test(flag))) return undefined;
   const label = flags.findLast((flag) => flag.startsWith('--label='))?.slice('--label='.length);
   return { argv: command, label };
 }

@@ -7,15 +7,7 @@ import { likenessByName, likenessBySource } from './likeness.js';
 import { findMembers } from './native-rules.js';
 import { type OwnerState, ownerState } from './owner.js';
 import { findStdinHolders, isSameStdin, type Peers, readPeers, UNKNOWN_PEERS } from './peers.js';
-import {
-  isKeeper,
-  isLauncher,
-  isOurs,
-  type Program,
-  programOf,
-  relayedCommandOf,
-  type WrappedCommand,
-} from './program.js';
+import { isLauncher, isOurs, type Program, programOf, relayedCommandOf, type WrappedCommand } from './program.js';
 import { identify, olderFirst, ProcessTable } from './table.js';
 
 export interface FoundTree {
@@ -70,7 +62,7 @@ export class Survey {
   /** Whether it is below a live keeper, whose business it is. */
   isKept(record: ProcessRecord): boolean {
     let above = this.table.parentOf(record);
-    while (above && !isKeeper(above)) above = this.table.parentOf(above);
+    while (above && above.role !== 'keeper' && above.role !== 'watcher') above = this.table.parentOf(above);
     return above !== undefined;
   }
 
@@ -159,7 +151,7 @@ export class Survey {
   #isHeld(head: ProcessRecord): boolean {
     const parent = this.table.parentOf(head);
     const { owner } = this.#markers.get(head) as Marker;
-    return parent !== undefined && (isOurs(this.programOf(parent)) || parent === this.table.find(owner));
+    return parent !== undefined && (isOurs(parent) || parent === this.table.find(owner));
   }
 
   /** What provably shares a marker is one tree, even where ancestry no longer connects it. The oldest is its top. */
@@ -189,7 +181,7 @@ export class Survey {
     for (const record of order) {
       const parent = this.table.parentOf(record);
       let tree = marked.get(record) ?? this.#treeOf.get(parent);
-      if (parent && isOurs(this.programOf(parent)) && !marked.has(record)) {
+      if (parent && isOurs(parent) && !marked.has(record)) {
         // A keeper adopts the daemons of its tree, which may have dropped the marker.
         tree = marked.get(this.table.childrenOf(parent).find((child) => marked.has(child))) ?? tree;
       }
@@ -216,7 +208,7 @@ export class Survey {
     for (const record of order.filter((record) => !this.#treeOf.get(record))) {
       if (!this.#seemsParentless(record)) {
         this.#join(record, this.#treeOf.get(this.table.parentOf(record)));
-      } else if (!isOurs(this.programOf(record))) {
+      } else if (!isOurs(record)) {
         const hint = sessions.has(record.sid) ? 'it shares a session with an orphan' : this.#helperSigns.get(record);
         const led = this.#treeOf.get(this.table.leaderOf(record));
         this.#join(record, led ?? (hint ? this.#plant(record, { hint }) : undefined));

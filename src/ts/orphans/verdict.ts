@@ -18,11 +18,10 @@ const SPARED: Record<SpareReason, string> = {
 /** The nearest ancestor that is not part of the wrapper, or a launcher of the wrapper. */
 function parentBeyondOurs(survey: Survey, top: ProcessRecord): ProcessRecord | undefined {
   let parent = survey.table.parentOf(top);
-  let isWrapped = isOurs(survey.programOf(top));
+  let isWrapped = isOurs(top);
   while (parent) {
-    const program = survey.programOf(parent);
-    isWrapped ||= isOurs(program);
-    if (!isWrapped || !(isOurs(program) || isLauncher(program))) break;
+    isWrapped ||= isOurs(parent);
+    if (!isWrapped || !(isOurs(parent) || isLauncher(survey.programOf(parent)))) break;
     parent = survey.table.parentOf(parent);
   }
   return parent && !parent.isInit ? parent : undefined;

@@ -9,7 +9,7 @@ import { identify } from './table.js';
 import type { Server, ServerReport, WatchOptions } from './types.js';
 
 /** What only an earlier look can tell about a tree. */
-interface Memory {
+interface History {
   harness: Server['harness'];
   wasAttached: boolean;
   orphanedAt: string | null;
@@ -23,14 +23,14 @@ function checkAtLeast(name: string, value: unknown, least: number, fallback: num
 }
 
 /** Brings the memories to bear, and returns them by member: a tree's top changes when its launcher dies. */
-function remember(sightings: Sighting[], memories: Map<string, Memory>, limits: GrowthLimits): Map<string, Memory> {
-  const next = new Map<string, Memory>();
-  const taken = new Set<Memory>();
+function remember(sightings: Sighting[], memories: Map<string, History>, limits: GrowthLimits): Map<string, History> {
+  const next = new Map<string, History>();
+  const taken = new Set<History>();
   for (const { tree, server } of sightings) {
     const ids = tree.members.map(identify);
     const known = ids.map((id) => memories.get(id)).find(Boolean);
     const growth = known && !taken.has(known) ? known.growth : new GrowthHistory(limits); // A tree can split.
-    const memory: Memory = { harness: null, wasAttached: false, orphanedAt: null, ...known, growth };
+    const memory: History = { harness: null, wasAttached: false, orphanedAt: null, ...known, growth };
     if (known) taken.add(known);
 
     // A harness that is dying has lost its command line, so the first name that it was seen under stands.
@@ -57,7 +57,7 @@ export async function* watchServers(options: WatchOptions = {}): AsyncGenerator<
     ratio: checkAtLeast('growthRatio', options.growthRatio, 1, 1.5),
     windowMs: checkAtLeast('growthWindowMs', options.growthWindowMs, 1, 600_000),
   };
-  let memories = new Map<string, Memory>();
+  let memories = new Map<string, History>();
   let sample: CpuSample | undefined;
   while (!signal?.aborted) {
     const all = look(options.all);

@@ -1,58 +1,61 @@
 // The program that the wrapper runs while a server that may sleep is awake. The build makes it one file.
 
 import { dirname } from 'node:path';
-import { pinAddon } from '../binaries.js';
-import { resolveContainment, TRACKER_ONLY } from '../core/containment.js';
-import { parseRunFlags, type RunOptions } from '../core/run-flags.js';
-import { resolveSleep, type SleepSettings } from '../core/sleep-options.js';
+import { posix } from '../backend/keeper-addon.js';
+import { preferCopies } from '../binaries.js';
+import type { SessionState } from '../connection/session-state.js';
+import { TRACKER_ONLY } from '../core/containment.js';
+import { resolveSleep } from '../core/sleep-options.js';
 import { native } from '../native.js';
-import type { Memory } from '../sleep/memory.js';
-import { spawnContained } from '../spawn/spawn.js';
-import { IS_SERVER } from '../spawn/types.js';
+import { spawnServer } from '../spawn/spawn.js';
+import { parseRunFlags } from '../wrapper/run-flags.js';
 import { Relay } from './relay.js';
-import { readWakingBytes, report, takeOrders } from './wrapper.js';
+import { type RelayTask, report, takeOrders, type WrapperListener } from './wrapper.js';
 
 const TRACKER_FLAG = '--tracker-only';
 
-/** What one relay leaves for the next, so that a wake need not work it out again. */
-interface State {
-  addon: string;
-  given: RunOptions;
-  memory: Memory;
+/** What a relay leaves with the wrapper for the next one, which after an npm upgrade may be of a later release. */
+interface Saved {
+  memory: SessionState;
 }
 
-/** On Windows a name may start with '='. */
-function toEnvironment(pairs: string[]): NodeJS.ProcessEnv {
-  return Object.fromEntries(pairs.map((pair) => /^(.[^=]*)=?(.*)$/s.exec(pair)?.slice(1) ?? []));
-}
-
-function leave(...lastWords: string[]): void {
-  report(...lastWords);
+function leave(...lastReport: string[]): void {
+  report(...lastReport);
   process.exit(0);
 }
 
-// With shareTerminal we are in the harness's group. The wrapper passes on those that are meant for the server.
-for (const signal of ['SIGINT', 'SIGQUIT', 'SIGHUP']) process.on(signal, () => {});
-
-takeOrders(({ flags, command: [command = '', ...args], env, state }) => {
-  const last: State | undefined = state ? JSON.parse(state) : undefined;
-  const addon = pinAddon(dirname(process.argv[1] as string), last?.addon);
-  const given = last?.given ?? parseRunFlags(flags.filter((flag) => flag !== TRACKER_FLAG));
-  const options = { ...given, [IS_SERVER]: true as const, [TRACKER_ONLY]: flags.includes(TRACKER_FLAG) };
-  const { stdinGraceMs } = resolveContainment(options);
+function serve({
+  flags,
+  command: [file = Buffer.alloc(0), ...args],
+  env,
+  saved,
+  maxOpenFiles,
+}: RelayTask): WrapperListener {
+  preferCopies(dirname(process.argv[1] as string));
   // If this Node cannot load the addon, the wrapper can still try another, or do without.
   native();
+  // Node has raised its own limit, which the server would inherit.
+  if (maxOpenFiles) posix().setOpenFileLimit(maxOpenFiles);
+  const options = parseRunFlags(flags.filter((flag) => flag !== TRACKER_FLAG));
+  const command = String(file);
+  const spawnOptions = { ...options, env: {}, [TRACKER_ONLY]: flags.includes(TRACKER_FLAG) };
+  const exact = { file, argv: [options.argv0 ?? file, ...args], env, hasRealPipes: true };
   report('ready');
   const relay = new Relay({
     command,
-    settings: resolveSleep(options) as SleepSettings,
-    stdinGraceMs,
-    wake: last && { memory: last.memory, bytes: readWakingBytes() },
-    spawn: () => spawnContained(command, args, { ...options, env: toEnvironment(env), stdio: 'pipe' }),
-    sleep: (memory) => leave('sleep', JSON.stringify({ addon, given, memory } satisfies State)),
-    exit: ({ code, signal }) => leave('exit', String(code), String(signal)),
+    sleep: resolveSleep(options),
+    stdinGraceMs: options.stdinGraceMs,
+    state: saved ? (JSON.parse(saved) as Saved).memory : undefined,
+    spawn: () => spawnServer(command, args.map(String), spawnOptions, exact),
+    onSleep: (memory) => leave('sleep', JSON.stringify({ memory } satisfies Saved)),
+    onExit: (status) => leave('exit', `${status?.code ?? 0}`, `${status?.signal ?? 0}`, status ? 'awake' : 'asleep'),
   });
   const close = (): void => void relay.orderClose();
   process.on('SIGTERM', close);
   return { signal: (signal) => relay.signal(signal), close, killed: () => relay.onWrapperKilled() };
-});
+}
+
+// A signal to our group is not meant for us, and SIGUSR1 would open the debugger. The wrapper passes on the server's.
+for (const signal of ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2', 'SIGALRM']) process.on(signal, () => {});
+
+takeOrders(serve);

@@ -1,21 +1,24 @@
 // What the wrapper hands the relay, and their two streams: see src/native/wrapper/relaying.h.
-import { readSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { encodeMessage, MessageReader } from '../backend/keeper-messages.js';
 
 const ORDERS_FD = 3;
 const REPORTS_FD = 4;
 const VERSION = '1';
-const CHUNK_BYTES = 64 * 1024;
 
-export interface Call {
+export interface RelayTask {
   flags: string[];
-  command: string[];
-  env: string[];
+  /** These two are bytes, since they need not be UTF-8. */
+  command: Buffer[];
+  env: Buffer[];
+  /** The wrapper's soft limit, on POSIX. */
+  maxOpenFiles: number | undefined;
   /** What the last relay ended with. Empty for the first. */
-  state: string;
+  saved: string;
 }
 
-export interface Orders {
+export interface WrapperListener {
   signal(signal: number): void;
   close(): void;
   /** The wrapper has been killed. Comes after `close()`. */
@@ -26,46 +29,31 @@ export function report(...fields: string[]): void {
   try {
     writeFileSync(REPORTS_FD, encodeMessage(fields));
   } catch {
-    // The wrapper has been killed, which our orders show too.
+    // The wrapper has been killed, which the end of its orders shows too.
   }
 }
 
-function readChunk(fd: number): Buffer {
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  return buffer.subarray(0, readSync(fd, buffer));
-}
-
-/** For a wake, which on POSIX means that stdin has bytes. On Windows only a stream can read every kind of pipe. */
-export function readWakingBytes(): Buffer | undefined {
-  return process.platform === 'win32' ? undefined : readChunk(0);
-}
-
-/** Calls `serve` before it opens a stream, since the first ones take milliseconds. */
-export function takeOrders(serve: (call: Call) => Orders): void {
-  const lists: Record<string, string[]> = {};
-  const reader = new MessageReader();
-  let orders: Orders | undefined;
+/** Calls `serve` once the whole task has come. */
+export function takeOrders(serve: (task: RelayTask) => WrapperListener): void {
+  const lists: Record<string, Buffer[]> = {};
+  const reader = new MessageReader('latin1');
+  let listener: WrapperListener | undefined;
   const obey = ([name = '', ...fields]: string[]): void => {
-    lists[name] = fields;
-    if (name === 'signal') orders?.signal(Number(fields[0]));
+    lists[name] = fields.map((field) => Buffer.from(field, 'latin1'));
+    if (name === 'signal') listener?.signal(Number(fields[0]));
     if (name !== 'serve') return;
     if (fields[0] !== VERSION) throw new Error('This relay is of another version than the wrapper that started it.');
-    const { flags = [], command = [], env = [] } = lists;
-    orders = serve({ flags, command, env, state: fields[1] ?? '' });
+    const { flags = [], command = [], env = [], 'open-files': limit } = lists;
+    const saved = String(lists[name][1]);
+    listener = serve({ flags: flags.map(String), command, env, maxOpenFiles: limit && Number(limit[0]), saved });
   };
-  while (!orders) {
-    const chunk = readChunk(ORDERS_FD);
-    if (chunk.length === 0) return;
-    reader.read(chunk).forEach(obey);
-  }
-  const { Socket } = process.getBuiltinModule('node:net');
   const onEnd = (): void => {
-    orders?.close();
-    if (process.platform === 'win32') return;
+    listener?.close();
+    if (process.platform === 'win32' || !listener) return;
     // A wrapper that lives keeps its end of our reports open until we have gone.
     new Socket({ fd: REPORTS_FD, allowHalfOpen: true })
-      .on('end', () => orders?.killed())
-      .on('error', () => orders?.killed())
+      .on('end', listener.killed)
+      .on('error', listener.killed)
       .resume();
   };
   new Socket({ fd: ORDERS_FD, readable: true, writable: false })

@@ -1,9 +1,13 @@
 // What a command and its arguments become under `shell` and `argv0`.
 import type { SpawnOptions } from 'node:child_process';
-import type { LaunchRequest } from '../backend/tree.js';
 import { checkFlag, checkText } from './arguments.js';
 
-export type CommandLine = Pick<LaunchRequest, 'file' | 'argv' | 'windowsVerbatimArguments'>;
+export interface CommandLine {
+  file: string;
+  /** Includes argv[0]. */
+  argv: string[];
+  windowsVerbatimArguments: boolean;
+}
 export type LineOptions = Pick<SpawnOptions, 'shell' | 'argv0' | 'windowsVerbatimArguments'>;
 
 export function commandLine(command: string, args: string[], options: LineOptions): CommandLine {

@@ -1,5 +1,5 @@
 // Gives a tree the face of a ChildProcess: its properties, and its events in Node's order.
-import type { ChildProcess } from 'node:child_process';
+import { ChildProcess } from 'node:child_process';
 import { channel } from 'node:diagnostics_channel';
 import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
@@ -18,7 +18,7 @@ import { startWithChannel } from './channel.js';
 import { explainArchive, explainFailedStart } from './missing.js';
 import { checkGraces, type SpawnCall } from './options.js';
 import { endedStreams, flush, lend } from './stdio.js';
-import { type CloseOptions, LIMIT_HIT, WRAPPER_KILLED } from './types.js';
+import type { CloseOptions } from './types.js';
 
 /** child_process reports these as an 'error' event, and throws the rest. */
 const REPORTED_LATER = ['EACCES', 'EAGAIN', 'EMFILE', 'ENFILE', 'ENOENT'];
@@ -37,15 +37,6 @@ const NEVER_STARTED: TreeOutcome = {
   keeperLost: false,
   cleanupError: null,
 };
-
-/**
- * For `instanceof`. Extending it outright would create a libuv process handle that nothing ever closes. Loading it takes
- * milliseconds, so where nothing needs it sooner, the root starts first.
- */
-function inheritFromChildProcess(): void {
-  const { ChildProcess } = process.getBuiltinModule('node:child_process');
-  Object.setPrototypeOf(ContainedChild.prototype, ChildProcess.prototype);
-}
 
 export class ContainedChild extends EventEmitter {
   readonly pid: number | undefined;
@@ -73,6 +64,7 @@ export class ContainedChild extends EventEmitter {
   readonly #keepsStdin: boolean;
   #settle!: (report: CloseReport) => void;
   #limitHit: LimitHit | null = null;
+  #isDraining = false;
   #rootRunning = true;
   /** The root has exited, and its jobs live on. */
   #isKeeping = false;
@@ -87,8 +79,8 @@ export class ContainedChild extends EventEmitter {
     readonly key: string | undefined,
   ) {
     super();
-    const { file, stdio, containment } = call.request;
-    this.spawnfile = file;
+    const { stdio, containment } = call.request;
+    this.spawnfile = call.line.file;
     this.spawnargs = call.spawnargs;
     this.label = containment.label || undefined;
     this.#keepsStdin = containment.onRootExit === 'keep' && !call.isStandIn;
@@ -96,7 +88,6 @@ export class ContainedChild extends EventEmitter {
       this.#settle = resolve;
     });
 
-    if (CREATIONS.hasSubscribers || call.serialization) inheritFromChildProcess();
     if (CREATIONS.hasSubscribers) CREATIONS.publish({ process: this });
     const start = (ipc?: Channel): boolean => {
       this.#tree = this.#launch(call, ipc);
@@ -104,7 +95,6 @@ export class ContainedChild extends EventEmitter {
     };
     if (call.serialization) startWithChannel(this as unknown as ChildProcess, call.serialization, start);
     else if (start()) nextTick(() => this.emit('spawn'));
-    inheritFromChildProcess();
     this.pid = this.#tree?.pid;
     this.guarantee = this.#tree?.guarantee ?? guaranteeOf(containment);
     this.enforcement = this.#tree?.enforcement;
@@ -122,11 +112,18 @@ export class ContainedChild extends EventEmitter {
     }
   }
 
-  get [LIMIT_HIT](): LimitHit | null {
+  /** The report's, which is known by the time of the root's exit. */
+  get limitHit(): LimitHit | null {
     return this.#limitHit;
   }
 
-  [WRAPPER_KILLED](): void {
+  /** Whether a filter may still hold output of the root, which has exited. */
+  get isDraining(): boolean {
+    return this.#isDraining;
+  }
+
+  /** See `Tree.onWrapperKilled()`. */
+  onWrapperKilled(): void {
     this.#tree?.onWrapperKilled?.();
   }
 
@@ -208,6 +205,9 @@ export class ContainedChild extends EventEmitter {
           },
           rootExited: (exitCode, signal) =>
             this.#onRootEnd(exitCode, signal, () => this.emit('exit', exitCode, signal)),
+          draining: () => {
+            this.#isDraining = true;
+          },
           kept: () => {
             this.#isKeeping = true;
             this.#updateReference();
@@ -219,11 +219,12 @@ export class ContainedChild extends EventEmitter {
     } catch (error) {
       const { call, code } = error as Partial<NativeError>;
       if (call === undefined || code === undefined) throw error;
+      const file = this.spawnfile;
       const advice =
-        explainArchive(code, request.file) ?? (request.isServer ? explainFailedStart(code, request) : undefined);
+        explainArchive(code, file) ?? (request.isServer ? explainFailedStart(code, call, request) : undefined);
       if (!REPORTED_LATER.includes(code)) throw systemError(code, 'spawn', advice);
-      const failure = Object.assign(systemError(code, `spawn ${request.file}`, advice), {
-        path: request.file,
+      const failure = Object.assign(systemError(code, `spawn ${file}`, advice), {
+        path: file,
         spawnargs: this.spawnargs.slice(1),
       });
       nextTick(() => {
@@ -284,3 +285,6 @@ export class ContainedChild extends EventEmitter {
     });
   }
 }
+
+// For `instanceof`. Extending the class outright would create a libuv process handle that nothing ever closes.
+Object.setPrototypeOf(ContainedChild.prototype, ChildProcess.prototype);

@@ -1,8 +1,8 @@
 // The OS has one code for a missing folder, command and interpreter, and child_process blames the command for all.
 import { existsSync, statSync } from 'node:fs';
-import { delimiter, resolve } from 'node:path';
 import type { LaunchRequest } from '../backend/tree.js';
 import { show } from '../core/errors.js';
+import { native } from '../native.js';
 
 const TILDE = 'Only a shell expands ~. Write the path in full.';
 
@@ -39,28 +39,9 @@ export function faultOfFolder(cwd: string | undefined): { code: string; advice: 
   return fault('ENOTDIR', 'is not a folder', 'Correct cwd.');
 }
 
-/** As `explain_missing_command` in src/native/core/containment.h. */
-function explainMissing({ file, cwd = '', env }: LaunchRequest): string {
-  const path =
-    env()
-      .find((pair) => /^PATH=/i.test(pair))
-      ?.slice('PATH='.length) ?? '/usr/bin:/bin';
-  const isPath = /[\\/]/.test(file);
-  const folders = isPath ? [''] : path.split(delimiter);
-  if (process.platform !== 'win32' && folders.some((folder) => existsSync(resolve(cwd, folder, file)))) {
-    return 'The file is there, but not the interpreter that it names. Check its #! line, and its line endings.';
-  }
-  if (file.startsWith('~')) return TILDE;
-  if (file.includes(' ')) {
-    return "No program has that whole name. If it holds arguments, give each a string of its own in 'args'.";
-  }
-  if (isPath) return 'There is no such file. Check the path.';
-  return `It is not on the PATH that it was given, ${show(path)}. Install it, write its path in full, or set PATH in its env.`;
-}
-
 /** The cause and its remedy, where `code` leaves them open. */
-export function explainFailedStart(code: string, request: LaunchRequest): string | undefined {
+export function explainFailedStart(code: string, call: string, { file, env, cwd }: LaunchRequest): string | undefined {
   if (code === 'EACCES') return 'This user may not run it, or enter its cwd. A script needs "chmod +x".';
   if (code !== 'ENOENT' && code !== 'ENOTDIR') return undefined;
-  return faultOfFolder(request.cwd)?.advice ?? explainMissing(request);
+  return faultOfFolder(cwd)?.advice ?? native().explainMissingCommand(file, env, call);
 }

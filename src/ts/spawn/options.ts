@@ -1,21 +1,26 @@
 // Turns the arguments of spawnContained() into a checked call, rejecting what child_process.spawn rejects.
-import type { SerializationType } from 'node:child_process';
+import type { SerializationType, SpawnOptions } from 'node:child_process';
 import type { Graces, LaunchRequest } from '../backend/tree.js';
 import { checkDuration } from '../core/checks.js';
-import { OPTION_NAMES, resolveContainment } from '../core/containment.js';
+import { type ContainmentOptions, OPTION_NAMES, resolveContainment } from '../core/containment.js';
 import { refuseMisspelt } from '../core/misspelt.js';
 import { outOfRange, wrongType, wrongValue } from '../core/node-errors.js';
 import { signalNumber } from '../core/signals.js';
 import { checkArguments, checkCommand, checkFlag, checkObject, checkPath, isOptions, ownFields } from './arguments.js';
 import { checkRuntimeHasChannels } from './channel.js';
-import { commandLine } from './command-line.js';
+import { type CommandLine, commandLine } from './command-line.js';
 import { environmentPairs } from './environment.js';
 import { unpacked } from './missing.js';
+import type { OwnershipOptions } from './scope.js';
 import { checkStdio, type Stdio } from './stdio.js';
-import { type CloseOptions, IS_SERVER, type SpawnContainedOptions } from './types.js';
+import type { CloseOptions } from './types.js';
+
+export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions, OwnershipOptions {}
 
 export interface SpawnCall {
   request: LaunchRequest;
+  /** The program and its arguments, with `shell` applied. */
+  line: CommandLine;
   /** `request.argv` as Node shows it, with the caller's values not yet turned into strings. */
   spawnargs: string[];
   lent: Stdio['lent'];
@@ -92,25 +97,25 @@ export function checkSpawnCall(
   const { slots, lent } = checkStdio(options.stdio);
   const serialization = checkSerialization(options.serialization);
   const line = commandLine(file, words, options);
-  const givenEnv = options.env ? environmentPairs(options.env, line.argv) : undefined;
-  const channelEnv: string[] = [];
+  const env = environmentPairs(options.env, line.argv);
   const channelFd = slots.indexOf('ipc');
   if (channelFd !== -1) {
     checkRuntimeHasChannels();
-    channelEnv.push(`NODE_CHANNEL_FD=${channelFd}`, `NODE_CHANNEL_SERIALIZATION_MODE=${serialization}`);
+    env.push(`NODE_CHANNEL_FD=${channelFd}`, `NODE_CHANNEL_SERIALIZATION_MODE=${serialization}`);
   }
   return {
+    line,
     spawnargs: options.shell ? line.argv : [...line.argv.slice(0, 1), ...((args ?? []) as string[])],
     request: {
       ...line,
       cwd: checkPath('options.cwd', options.cwd ?? '') || undefined,
-      env: () => [...(givenEnv ?? environmentPairs(undefined, line.argv)), ...channelEnv],
+      env,
       stdio: slots,
       uid: checkId('uid', options.uid),
       gid: checkId('gid', options.gid),
       windowsHide: checkFlag('windowsHide', options.windowsHide),
       containment,
-      isServer: IS_SERVER in options,
+      isServer: false,
     },
     lent,
     serialization: channelFd === -1 ? undefined : serialization,

@@ -2,7 +2,15 @@
 import { checkLabel, checkOptions } from '../core/checks.js';
 import { ContainedError, invalidOption, show } from '../core/errors.js';
 import type { CloseReport } from '../core/reports.js';
-import type { ContainedProcess, OwnershipOptions } from './types.js';
+import type { ContainedProcess } from './types.js';
+
+/** Who owns a tree. */
+export interface OwnershipOptions {
+  /** Closing this scope closes the tree. */
+  scope?: Scope | undefined;
+  /** A new tree under the same scope and key replaces the old one. */
+  key?: string | undefined;
+}
 
 export interface ScopeOptions {
   /** A name for errors and listings. At most 256 characters. */
@@ -20,13 +28,13 @@ function treesOf(scope: Scope): Set<ContainedProcess> {
   return trees;
 }
 
-/** What has no tree just now, and may start one: a session whose server sleeps. */
-interface Tenant {
+/** A place in a scope for what is no `ContainedProcess`: an MCP session, or the jobs of a synchronous command. */
+interface Reservation {
   key: string | undefined;
   close(): Promise<void>;
 }
 
-const tenants = new WeakMap<Scope, Set<Tenant>>();
+const reservations = new WeakMap<Scope, Set<Reservation>>();
 
 function checkOpen(name: string, scope: unknown): Scope {
   if (!(scope instanceof Scope)) throw invalidOption(name, 'a Scope', scope);
@@ -76,7 +84,7 @@ export class Scope {
 
   async #closeAll(): Promise<CloseReport[]> {
     const [, ...reports] = await Promise.all([
-      Promise.all([...(tenants.get(this) ?? [])].map((tenant) => tenant.close())),
+      Promise.all([...(reservations.get(this) ?? [])].map((reservation) => reservation.close())),
       ...[...treesOf(this), ...this.#children].map((member) => member.close()),
     ]);
     if (this.parent) this.parent.#children.delete(this);
@@ -97,17 +105,17 @@ export function checkOwner({ scope, key }: OwnershipOptions): Scope | undefined 
 /** Closes what runs under a key, and resolves once it is empty. */
 export async function vacate(scope: Scope | undefined, key: string): Promise<void> {
   const owner = checkOwner({ scope, key }) ?? defaultScope;
-  const members = [...(tenants.get(owner) ?? []), ...treesOf(owner)];
+  const members = [...(reservations.get(owner) ?? []), ...treesOf(owner)];
   await Promise.all(members.filter((member) => member.key === key).map((member) => member.close()));
 }
 
 /** Has `close` called whenever a tree with this scope and key would be closed, until the result is called. */
 export function reserve({ scope, key }: OwnershipOptions, close: () => Promise<void>): () => void {
   const owner = scope ?? defaultScope;
-  const tenant = { key, close };
-  const others = tenants.get(owner) ?? new Set();
-  if (scope || key !== undefined) tenants.set(owner, others.add(tenant));
-  return () => void others.delete(tenant);
+  const reservation = { key, close };
+  const others = reservations.get(owner) ?? new Set();
+  if (scope || key !== undefined) reservations.set(owner, others.add(reservation));
+  return () => void others.delete(reservation);
 }
 
 /** Starts a tree if its scope is open. Once it has started, it replaces what ran under its key. */

@@ -1,10 +1,13 @@
 import type { StdioNull, StdioPipe, StdioPipeNamed } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
+import type { LaunchRequest } from '../backend/tree.js';
 import { isOptions } from './arguments.js';
 import { ContainedChild } from './contained-process.js';
+import type { SpawnContainedOptions } from './options.js';
 import { checkSpawnCall, type SpawnCall } from './options.js';
+import type { OwnershipOptions } from './scope.js';
 import { admit } from './scope.js';
-import type { ContainedProcess, ContainedProcessByStdio, OwnershipOptions, SpawnContainedOptions } from './types.js';
+import type { ContainedProcess, ContainedProcessByStdio } from './types.js';
 
 type Piped = ContainedProcessByStdio<Writable, Readable, Readable>;
 type PipedOptions = SpawnContainedOptions & { stdio?: StdioPipeNamed | StdioPipe[] | undefined };
@@ -47,8 +50,25 @@ export function spawnContained(command: string, second?: unknown, third: SpawnCo
   return start(checkSpawnCall(command, args, options), options);
 }
 
+/** @internal A child, with the members that only our own code uses. */
+export type ServerProcess = ContainedChild & ContainedProcess;
+
 /** @internal */
-export function start(call: SpawnCall, ownership: OwnershipOptions): ContainedChild & ContainedProcess {
+export function start(call: SpawnCall, ownership: OwnershipOptions): ServerProcess {
   // ChildProcess declares send() and disconnect(), which at run time only a child with an IPC channel has.
-  return admit(ownership, () => new ContainedChild(call, ownership.key) as ContainedChild & ContainedProcess);
+  return admit(ownership, () => new ContainedChild(call, ownership.key) as ServerProcess);
+}
+
+/**
+ * @internal Starts an MCP server. A failed start says why, where Node's message has only a code, and what the root
+ * leaves is ended even if it is working. `overrides` go to the OS unchecked.
+ */
+export function spawnServer(
+  command: string,
+  args: readonly string[],
+  options: SpawnContainedOptions,
+  overrides?: Partial<LaunchRequest>,
+): ServerProcess {
+  const call = checkSpawnCall(command, args, options);
+  return start({ ...call, request: { ...call.request, ...overrides, isServer: true } }, options);
 }

@@ -1,5 +1,5 @@
 // The `stdio` option, and what happens to the streams on the harness's side.
-import type { Duplex, Readable } from 'node:stream';
+import { Duplex, type Readable } from 'node:stream';
 import type { StdioSlot } from '../backend/tree.js';
 import { coded, wrongValue } from '../core/node-errors.js';
 import { setImmediate } from '../core/timers.js';
@@ -90,7 +90,6 @@ export function flush(stream: StreamInternals): void {
 
 /** For a root that never started: streams that end at once. */
 export function endedStreams(slots: readonly StdioSlot[]): (Duplex | null)[] {
-  const { Duplex } = process.getBuiltinModule('node:stream');
   return slots.map((slot) => {
     if (slot !== 'pipe' && slot !== 'overlapped') return null;
     const stream = new Duplex({ allowHalfOpen: false, read: (): void => {}, write: (_, __, done): void => done() });

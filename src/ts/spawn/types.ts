@@ -1,30 +1,9 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import type { ChildProcess, SpawnOptions } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import type { ContainmentOptions } from '../core/containment.js';
-import type { Enforcement, LimitHit } from '../core/limits.js';
+import type { Enforcement } from '../core/limits.js';
 import type { CloseReport, Guarantee, ProcessInfo } from '../core/reports.js';
-import type { Scope } from './scope.js';
-
-/** Who owns a tree. */
-export interface OwnershipOptions {
-  /** Closing this scope closes the tree. */
-  scope?: Scope | undefined;
-  /** A new tree under the same scope and key replaces the old one. */
-  key?: string | undefined;
-}
-
-/** @internal */
-export const IS_SERVER = Symbol('isServer');
-/** @internal */
-export const LIMIT_HIT = Symbol('limitHit');
-/** @internal */
-export const WRAPPER_KILLED = Symbol('wrapperKilled');
-
-export interface SpawnContainedOptions extends SpawnOptions, ContainmentOptions, OwnershipOptions {
-  /** @internal A failed start says why, where Node's message has only a code. And what the root leaves is ended, even if it is working. */
-  [IS_SERVER]?: true;
-}
 
 /** Graces for one `close()`, in place of those that the tree was started with. Each is a deadline. */
 export type CloseOptions = Pick<ContainmentOptions, 'stdinGraceMs' | 'termGraceMs'>;
@@ -34,10 +13,6 @@ export interface ContainedProcess extends ChildProcess {
   readonly guarantee: Guarantee;
   /** Who holds the tree to its `limits`. Undefined without any. */
   readonly enforcement: Enforcement | undefined;
-  /** @internal The report's, which is known by the root's exit. */
-  readonly [LIMIT_HIT]: LimitHit | null;
-  /** @internal See `Tree.onWrapperKilled()`. */
-  [WRAPPER_KILLED](): void;
   readonly label: string | undefined;
   readonly key: string | undefined;
   /** Resolves once the tree is empty, whatever ended it. It never rejects. */

@@ -53,7 +53,7 @@ KeeperStage::KeeperStage(Proc& harness, const std::optional<File>& stdin_of_root
   keeper.lasting = false;
   keeper.apart = true;
   xnu.self = keeper.id.pid;
-  SocketPair lifeline = create_socket_pair();
+  DescriptorPair lifeline = create_socket_pair();
   ours_ = lifeline.ours.release();
   theirs_ = lifeline.theirs.release();
   xnu.foreign_descriptors = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, ours_};

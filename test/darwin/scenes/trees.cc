@@ -151,7 +151,7 @@ Totals guard(const Plan& plan) {
   harness.files = {{20, {File::Type::kSocket, 1, 2}}};
   server.files = {{0, {File::Type::kSocket, 2, 1}}};
   xnu.self = server.id.pid;
-  SocketPair input = create_socket_pair();
+  DescriptorPair input = create_socket_pair();
   dup2(input.theirs.get(), STDIN_FILENO);
   GuardOptions options;
   options.marker = kMarker;

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <set>
 
+#include "core/lineage.h"
 #include "keeper/linux/descendants.h"
 #include "keeper/linux/pid_namespace.h"
 #include "keeper/tracker_backend.h"
@@ -29,7 +30,7 @@ std::vector<Process> processes_in(const std::vector<Descendant>& descendants) {
 }
 
 Backstop create_backstop() {
-  SocketPair pair = create_socket_pair();
+  DescriptorPair pair = create_socket_pair();
   std::vector<Descriptor> ends;
   ends.push_back(std::move(pair.ours));
   ends.push_back(std::move(pair.theirs));
@@ -94,6 +95,8 @@ class SubreaperBackend : public Backend {
   }
 
   std::vector<Process> members() override { return processes_in(find_members()); }
+
+  std::vector<Process> zombies() override { return zombies_in(processes_in(find_members(true))); }
 
   std::vector<Process> survivors() override {
     // A zombie below a survivor is only waiting for that one.

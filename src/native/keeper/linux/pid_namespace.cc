@@ -54,7 +54,7 @@ void unshare_pids() {
 
 PidNamespace::PidNamespace() {
   unshare_pids();
-  SocketPair leash = create_socket_pair();
+  DescriptorPair leash = create_socket_pair();
   init_pid_ = check("fork", fork());
   if (init_pid_ == 0) become_init(leash.theirs.get());
   leash.theirs.reset();

@@ -39,10 +39,10 @@ const short kSpawnFlags = POSIX_SPAWN_CLOEXEC_DEFAULT;
 
 // There is no SOCK_CLOEXEC. A fork on another thread can catch these in between, which is one reason why the keeper
 // also watches its owner's process.
-SocketPair create_socket_pair() {
+DescriptorPair create_socket_pair() {
   std::array<int, 2> fds{};
   check("socketpair", socketpair(AF_UNIX, SOCK_STREAM, 0, fds.data()));
-  SocketPair pair{Descriptor(fds[0]), Descriptor(fds[1])};
+  DescriptorPair pair{Descriptor(fds[0]), Descriptor(fds[1])};
   for (const int fd : fds) {
     check("fcntl", fcntl(fd, F_SETFD, FD_CLOEXEC));
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &kSocketBufferBytes, sizeof(kSocketBufferBytes));

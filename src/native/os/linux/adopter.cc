@@ -23,7 +23,7 @@ struct Answer {
 };
 
 // The caller may have other threads, so nothing here allocates. The probe answers when told that it is an orphan.
-[[noreturn]] void leave_probe_behind(const SocketPair& line) {
+[[noreturn]] void leave_probe_behind(const DescriptorPair& line) {
   close(line.ours.get());
   pollfd word{line.theirs.get(), POLLIN, 0};
   if (fork() != 0 || poll(&word, 1, kProbeLifeMs) != 1) _exit(0);
@@ -32,7 +32,7 @@ struct Answer {
 }
 
 // With every signal blocked, so that none of the caller's handlers runs in a copy.
-int fork_probe(const SocketPair& line) {
+int fork_probe(const DescriptorPair& line) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -55,7 +55,7 @@ void await_exit(int pid) {
 }  // namespace
 
 std::optional<ProcessId> find_adopter() {
-  SocketPair line = create_socket_pair();
+  DescriptorPair line = create_socket_pair();
   const int middle = fork_probe(line);
   if (middle == -1) return std::nullopt;
   line.theirs.reset();

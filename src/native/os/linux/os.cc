@@ -35,7 +35,7 @@ const char* const kDescriptorDirectory = "/proc/self/fd";
 // glibc before 2.24 forks unless it is told not to.
 const short kSpawnFlags = POSIX_SPAWN_USEVFORK;
 
-SocketPair create_socket_pair() {
+DescriptorPair create_socket_pair() {
   std::array<int, 2> fds{};
   check("socketpair", socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds.data()));
   return {Descriptor(fds[0]), Descriptor(fds[1])};

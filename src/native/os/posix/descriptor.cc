@@ -20,10 +20,18 @@ void Descriptor::reset(int fd) {
   fd_ = fd;
 }
 
-SocketPair create_socket_pair() {
-  SocketPair pair = os::create_socket_pair();
+DescriptorPair create_socket_pair() {
+  DescriptorPair pair = os::create_socket_pair();
   if (pair.ours.get() <= STDERR_FILENO) pair.ours = duplicate(pair.ours.get(), STDERR_FILENO + 1);
   return pair;
+}
+
+DescriptorPair create_pipe(bool is_ours_to_write) {
+  std::array<int, 2> fds{};
+  check("pipe", pipe(fds.data()));
+  const Descriptor ours(fds.at(is_ours_to_write ? 1 : 0));
+  const Descriptor theirs(fds.at(is_ours_to_write ? 0 : 1));
+  return {duplicate(ours.get(), STDERR_FILENO + 1), duplicate(theirs.get(), STDERR_FILENO + 1)};
 }
 
 Descriptor duplicate(int fd, int lowest) {

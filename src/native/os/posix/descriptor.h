@@ -52,13 +52,16 @@ class Descriptor {
   int fd_ = -1;
 };
 
-struct SocketPair {
+struct DescriptorPair {
   Descriptor ours;
   Descriptor theirs;
 };
 
 // Both ends are close-on-exec. Ours is never 0, 1 or 2, which libuv would refuse to close.
-SocketPair create_socket_pair();
+DescriptorPair create_socket_pair();
+
+// The same with a pipe, which goes one way.
+DescriptorPair create_pipe(bool is_ours_to_write);
 
 // A close-on-exec copy, numbered `lowest` or above.
 Descriptor duplicate(int fd, int lowest);

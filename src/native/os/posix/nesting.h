@@ -1,20 +1,13 @@
-// Trees inside trees. A tree with a live keeper is that keeper's business, so what is outside it signals only the
-// keeper. A keeper is known by its command line. That is a mere hint, but all that it earns a process is patience.
+// Trees inside trees. A tree with a live keeper is that keeper's to end, so what is outside it signals only the keeper.
 #pragma once
 
 #include <csignal>
 #include <set>
-#include <string_view>
 #include <vector>
 
 #include "core/process.h"
 
 namespace contained {
-
-// A keeper's first two arguments. Once its shutdown has started, it overwrites the second for guards below it to see.
-inline constexpr const char* kKeeperName = "spawn-contained-keeper";
-inline constexpr std::string_view kRoleKeeping = "keep";
-inline constexpr std::string_view kRoleClosing = "shut";
 
 // From an outer keeper that is running out of time: end the stdin grace now or, if it is over, pass this on.
 inline constexpr int kHurrySignal = SIGALRM;
@@ -28,11 +21,12 @@ struct InnerTrees {
 
 InnerTrees find_inner_trees(const std::vector<Process>& members);
 
-// The pids of all inner keepers and their wrappers, which would pass a signal on or take it for an order.
-std::set<int> find_keepers_and_wrappers(const std::vector<Process>& members);
+// The members that a signal to the whole tree leaves out, so that each server gets it once: inner keepers, relays, and
+// the wrappers of running servers. They would pass it on, or take it for an order.
+std::set<int> find_signal_forwarders(const std::vector<Process>& members);
 
-// In a keeper: `role` is its second argument, as main() got it.
-void remember_role(char* role);
+// In a keeper: `command` is its argv[1], which show_closing() overwrites.
+void remember_command(char* command);
 void show_closing();
 
 // Whether the nearest keeper above this process is shutting down, and will end this process with the rest.

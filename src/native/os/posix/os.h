@@ -17,7 +17,7 @@ extern const char* const kDescriptorDirectory;
 extern const short kSpawnFlags;
 
 // Both ends are close-on-exec.
-SocketPair create_socket_pair();
+DescriptorPair create_socket_pair();
 
 void close_descriptors_from(int lowest);
 
@@ -72,8 +72,8 @@ struct OpenStream {
 // All of a process's descriptors. None if it has gone or is hidden.
 std::vector<OpenStream> read_streams(int pid);
 
-// The bytes that the system could not take back from a process but by ending it. The first is quick, and may count what
-// others share. The second can be added up over a tree, parents first.
+// A process's anonymous memory. The first is quick, and counts shared pages in full. The second counts its share of
+// them, so it can be added up over a tree.
 uint64_t memory_at_most(const Process& process);
 uint64_t memory_share(const Process& process);
 

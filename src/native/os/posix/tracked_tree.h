@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/containment.h"
+#include "core/lineage.h"
 #include "core/tracker.h"
 #include "os/posix/non_members.h"
 #include "os/posix/process_table.h"
@@ -38,6 +39,9 @@ class TrackedTree {
 
   // Either of those, in a table that other trees share.
   std::vector<Process> scan(ProcessTable& table, bool with_doubts = false) { return look(table, {}, with_doubts); }
+
+  // The members that had exited unreaped at the last scan.
+  std::vector<Process> last_zombies() const { return zombies_in(membership_.members); }
 
  private:
   std::vector<Process> scan_own_table(bool with_doubts);

@@ -43,18 +43,22 @@ SubprocessResult run_subprocess(SpawnRequest request, int timeout_ms) {
 
 }  // namespace
 
+SubprocessRunner subprocess_runner(const SpawnRequest& like) {
+  SpawnRequest request;
+  request.file = like.file;
+  request.cwd = like.cwd;
+  request.env = like.env;
+  request.verbatim = like.verbatim;
+  request.hide = true;
+  return [request](const Words& argv, int timeout_ms) mutable {
+    request.argv = argv;
+    return run_subprocess(request, timeout_ms);
+  };
+}
+
 CleanupThread::CleanupThread(ContainerRun& run, const SpawnRequest& request) {
-  run.claim(request.marker, own_process());
-  SpawnRequest engine;
-  engine.file = request.file;
-  engine.cwd = request.cwd;
-  engine.env = request.env;
-  engine.verbatim = request.verbatim;
-  engine.hide = true;
-  shared_->cleanup.emplace(run, [engine](const Words& argv, int timeout_ms) mutable {
-    engine.argv = argv;
-    return run_subprocess(engine, timeout_ms);
-  });
+  run.add_labels(request.marker, own_process());
+  shared_->cleanup.emplace(run, subprocess_runner(request));
 }
 
 void CleanupThread::start(Graces graces, bool client_was_cut_off) {
@@ -62,7 +66,7 @@ void CleanupThread::start(Graces graces, bool client_was_cut_off) {
   start_thread([shared = shared_, graces, client_was_cut_off] {
     if (!attempt([&] { shared->error = shared->cleanup->end(graces); })) shared->error = "out of memory";
     SetEvent(shared->done.get());
-    if (client_was_cut_off) attempt([&] { shared->cleanup->look_again(graces.term_ms); });
+    attempt([&] { shared->cleanup->follow_up(graces.term_ms, client_was_cut_off); });
   });
   has_started_ = true;
 }

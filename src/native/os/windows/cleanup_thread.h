@@ -10,9 +10,12 @@
 
 namespace contained {
 
+// Runs the program of a request, with its environment and folder, and any arguments.
+SubprocessRunner subprocess_runner(const SpawnRequest& like);
+
 class CleanupThread {
  public:
-  // Claims the run.
+  // Adds our labels to the run.
   CleanupThread(ContainerRun& run, const SpawnRequest& request);
 
   // Only the first call counts.

@@ -54,12 +54,13 @@ HarnessWatch::HarnessWatch(bool heeds_stdin, int known_pid) : harness_(open_harn
   });
 }
 
-bool HarnessWatch::give_to_harness(HANDLE handle) const {
+HANDLE HarnessWatch::give_to_harness(HANDLE handle) const {
   // Our own handle keeps its pid from passing on.
   const Handle harness(harness_ ? OpenProcess(PROCESS_DUP_HANDLE, FALSE, GetProcessId(harness_.get())) : nullptr);
   HANDLE theirs = nullptr;
-  return harness &&
-         DuplicateHandle(GetCurrentProcess(), handle, harness.get(), &theirs, 0, FALSE, DUPLICATE_SAME_ACCESS);
+  const bool is_given =
+      harness && DuplicateHandle(GetCurrentProcess(), handle, harness.get(), &theirs, 0, FALSE, DUPLICATE_SAME_ACCESS);
+  return is_given ? theirs : nullptr;
 }
 
 std::vector<HANDLE> HarnessWatch::handles() const {

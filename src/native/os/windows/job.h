@@ -23,6 +23,7 @@ inline std::vector<ProcessId> ids_of(const std::vector<Member>& members) {
 class Job {
  public:
   explicit Job(bool allow_breakaway);
+  explicit Job(Handle existing) : handle_(std::move(existing)) {}
 
   HANDLE get() const { return handle_.get(); }
 
