@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import type { Files } from './core/copies.js';
 import { ContainedError } from './core/errors.js';
 import { findPackage, runsOnNode } from './core/package-folder.js';
-import { makeRunnable } from './core/runnable.js';
+import { makeRunnable } from './core/private-copy.js';
 
 const PLATFORMS = ['linux', 'darwin', 'win32'];
 const PREBUILT_ARCHITECTURES = ['x64', 'arm64'];

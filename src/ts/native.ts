@@ -1,7 +1,7 @@
 // The part of the addon that every platform has. Each platform's backend declares the rest.
 import { loadAddon } from './binaries.js';
 import type { Marker } from './core/marker.js';
-import type { EndedProcess, SpareReason } from './core/reports.js';
+import type { CloseReport, SpareReason } from './core/reports.js';
 
 /** A Buffer stands for bytes that need not be UTF-8. */
 export type OsString = string | Buffer;
@@ -77,11 +77,7 @@ export interface OrphanedTree {
   marker: Marker | undefined;
 }
 
-export interface ShutdownReport {
-  endedBy: 'term' | 'kill';
-  terminated: number;
-  durationMs: number;
-  ended: EndedProcess[];
+export interface ShutdownReport extends Pick<CloseReport, 'endedBy' | 'terminated' | 'ended' | 'durationMs'> {
   spared: SparedId[];
   survivors: ProcessId[];
   doubtful: ProcessId[];

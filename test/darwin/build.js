@@ -29,7 +29,6 @@ const OTHER_SOURCES = [
     'keeper/cleanup_process',
     'keeper/limiter',
     'keeper/keeper',
-    'keeper/report',
     'keeper/tracker_backend',
     'keeper/watcher',
     'guard/posix',

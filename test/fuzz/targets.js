@@ -31,7 +31,7 @@ export const targets = {
     ],
   },
   containment: {
-    sources: ['core/containment.cc', 'core/daemon_policy.cc', 'core/limits.cc'],
+    sources: ['core/containment.cc', 'core/daemon_policy.cc'],
     seeds: [
       fields('--stdin-grace-ms=10', '--term-grace-ms=0', '--on-root-exit=keep', '--label=a', '--', 'sh', '--'),
       fields('--daemons=spare', '--isolation=default', '--share-terminal', '--tracker-only', '--', 'sh'),

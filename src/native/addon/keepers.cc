@@ -12,7 +12,7 @@ namespace contained::addon {
 
 bool Keepers::Socket::is_open() const {
   struct stat status{};
-  return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) && status.st_dev == device && status.st_ino == inode;
+  return fstat(fd, &status) == 0 && status.st_dev == device && status.st_ino == inode;
 }
 
 // Node has closed its handles by now. Another runtime may not have, so a confirmed socket is only shut down.

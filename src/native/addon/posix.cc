@@ -9,7 +9,6 @@
 #include "core/connections.h"
 #include "core/marker.h"
 #include "os/posix/adopter.h"
-#include "os/posix/holders.h"
 #include "os/posix/orphans.h"
 #include "os/posix/os.h"
 #include "os/posix/replace.h"
@@ -69,8 +68,8 @@ Napi::Value hand_over(const Napi::CallbackInfo& info, StartedKeeper keeper, Pipe
   auto result = Napi::Object::New(info.Env());
   result.Set("pid", keeper.pid);
   result.Set("root", from_process_id(info.Env(), keeper.root));
-  result.Set("enforcement", keeper.terms.enforcement);
-  result.Set("hasContainer", keeper.terms.has_container);
+  result.Set("enforcement", keeper.setup.enforcement);
+  result.Set("hasContainer", keeper.setup.has_container);
   result.Set("sockets", to_array(info.Env(), sockets));
   return result;
 }
@@ -87,7 +86,7 @@ Napi::Value js_sweep_tree(const Napi::CallbackInfo& info) {
   const int pid = info[0].As<Napi::Number>();
   LostKeeper lost = keepers(info).if_lost(pid);
   keepers(info).reap(pid);
-  // If memory runs out, the root stands for all that may be left.
+  // If memory runs out, the root's pid is reported in place of what may be left.
   ShutdownReport unknown;
   unknown.survivors = {{lost.tree.rules.root.pid, 0}};
   shut_down_in_background(info[1].As<Napi::Function>(), {unknown},
@@ -119,7 +118,7 @@ Napi::Value js_probe_keeper(const Napi::CallbackInfo& info) {
   request.marker = create_marker(request.owner, {}, "");
   const StartedKeeper keeper = start_keeper(info[0].As<Napi::String>(), no_stdio(), request);
   reap_keeper(keeper.pid);
-  return Napi::String::New(info.Env(), keeper.terms.enforcement);
+  return Napi::String::New(info.Env(), keeper.setup.enforcement);
 }
 
 Napi::Value js_is_adopted(const Napi::CallbackInfo& info) {

@@ -1,8 +1,10 @@
 #include "addon/reports.h"
 
+#include "addon/addon.h"
 #include "core/attempt.h"
 #include "core/containment.h"
 #include "core/number.h"
+#include "core/orphans.h"
 
 namespace contained::addon {
 namespace {
@@ -28,15 +30,10 @@ OrphanedTree to_orphaned_tree(Napi::Object given) {
   return tree;
 }
 
-Napi::Object from_report(Napi::Env env, const ShutdownReport& report) {
+Napi::Object from_ended(Napi::Env env, const EndedProcess& process) {
   auto object = Napi::Object::New(env);
-  object.Set("endedBy", report.needed_kill ? "kill" : "term");
-  object.Set("terminated", static_cast<double>(report.ended.count()));
-  object.Set("durationMs", static_cast<double>(report.duration_ms));
-  object.Set("ended", to_array(env, report.ended.described(), from_ended));
-  object.Set("spared", to_array(env, report.spared, from_spared));
-  object.Set("survivors", to_array(env, report.survivors, from_process_id));
-  object.Set("doubtful", to_array(env, report.doubtful, from_process_id));
+  object.Set("pid", process.pid);
+  object.Set("command", process.command);
   return object;
 }
 
@@ -60,6 +57,16 @@ class ShutdownWorker : public Napi::AsyncWorker {
   std::function<Reports()> work_;
 };
 
+Napi::Value js_end_orphans(const Napi::CallbackInfo& info) {
+  std::vector<OrphanedTree> trees = to_orphaned_trees(info[0]);
+  const std::optional<int> term_grace_ms = to_optional_int(info[1]);
+  Reports untouched(trees.size());
+  for (size_t i = 0; i < trees.size(); ++i) untouched[i].survivors = trees[i].members;
+  shut_down_in_background(info[2].As<Napi::Function>(), std::move(untouched),
+                          [trees = std::move(trees), term_grace_ms] { return end_orphans(trees, term_grace_ms); });
+  return info.Env().Undefined();
+}
+
 }  // namespace
 
 std::vector<OrphanedTree> to_orphaned_trees(Napi::Value array) {
@@ -69,13 +76,6 @@ std::vector<OrphanedTree> to_orphaned_trees(Napi::Value array) {
   return trees;
 }
 
-Napi::Object from_ended(Napi::Env env, const EndedProcess& process) {
-  auto object = Napi::Object::New(env);
-  object.Set("pid", process.pid);
-  object.Set("command", process.command);
-  return object;
-}
-
 Napi::Object from_spared(Napi::Env env, const Spared& spared) {
   Napi::Object object = from_process_id(env, spared.process.id);
   object.Set("reason", name_of(spared.reason));
@@ -83,8 +83,22 @@ Napi::Object from_spared(Napi::Env env, const Spared& spared) {
   return object;
 }
 
+Napi::Object from_report(Napi::Env env, const ShutdownReport& report) {
+  auto object = Napi::Object::New(env);
+  object.Set("endedBy", report.ended_by);
+  object.Set("terminated", static_cast<double>(report.ended.count()));
+  object.Set("durationMs", static_cast<double>(report.duration_ms));
+  object.Set("ended", to_array(env, report.ended.described(), from_ended));
+  object.Set("spared", to_array(env, report.spared, from_spared));
+  object.Set("survivors", to_array(env, report.survivors, from_process_id));
+  object.Set("doubtful", to_array(env, report.doubtful, from_process_id));
+  return object;
+}
+
 void shut_down_in_background(const Napi::Function& done, Reports if_failed, std::function<Reports()> work) {
   (new ShutdownWorker(done, std::move(if_failed), std::move(work)))->Queue();
 }
+
+void export_orphans(Napi::Object exports) { export_function(exports, "endOrphans", js_end_orphans); }
 
 }  // namespace contained::addon

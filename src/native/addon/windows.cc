@@ -12,7 +12,7 @@
 namespace contained::addon {
 namespace {
 
-HeldTree& held(const Napi::CallbackInfo& info) { return *info[0].As<Napi::External<HeldTree>>().Data(); }
+AddonTree& held(const Napi::CallbackInfo& info) { return *info[0].As<Napi::External<AddonTree>>().Data(); }
 
 SpawnRequest to_request(Napi::Object options) {
   SpawnRequest request;
@@ -31,7 +31,7 @@ struct Slot {
   int our_fd = -1;
 };
 
-Slot open_slot(Napi::Value kind, size_t index, HeldTree& tree) {
+Slot open_slot(Napi::Value kind, size_t index, AddonTree& tree) {
   Slot slot;
   if (kind.IsNumber()) {
     const int fd = kind.As<Napi::Number>();
@@ -57,7 +57,7 @@ Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
   static const ProcessId self = own_process();
   request.marker = create_marker(self, containment.daemons, containment.label);
 
-  auto tree = std::make_unique<HeldTree>(info[1].As<Napi::Function>());
+  auto tree = std::make_unique<AddonTree>(info[1].As<Napi::Function>());
   const auto stdio = options.Get("stdio").As<Napi::Array>();
   auto fds = Napi::Array::New(env);
   std::vector<Slot> slots;
@@ -80,7 +80,7 @@ Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
   started.Set("pid", static_cast<double>(GetProcessId(tree->job_tree().root())));
   started.Set("fds", fds);
   // The finalizer only frees memory: `wake` keeps this value alive until the tree has been released.
-  const auto handle = Napi::External<HeldTree>::New(env, tree.get(), [](Napi::Env, HeldTree* gone) { delete gone; });
+  const auto handle = Napi::External<AddonTree>::New(env, tree.get(), [](Napi::Env, AddonTree* gone) { delete gone; });
   std::ignore = tree.release();
   started.Set("handle", handle);
   return started;
@@ -88,7 +88,7 @@ Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
 
 Napi::Value js_read_tree(const Napi::CallbackInfo& info) {
   const Napi::Env env = info.Env();
-  const HeldTree::State tree = held(info).state();
+  const AddonTree::State tree = held(info).state();
   auto state = Napi::Object::New(env);
   if (!tree.limit_hit.empty()) state.Set("limitHit", std::string(tree.limit_hit));
   if (tree.root_exit_code) {
@@ -97,17 +97,8 @@ Napi::Value js_read_tree(const Napi::CallbackInfo& info) {
     root.Set("killed", tree.root_was_killed);
     state.Set("root", root);
   }
-  if (tree.outcome) {
-    const auto& [ended_by, terminated, survivors, duration_ms, cleanup_error] = *tree.outcome;
-    auto outcome = Napi::Object::New(env);
-    outcome.Set("endedBy", ended_by);
-    outcome.Set("terminated", terminated.count());
-    outcome.Set("ended", to_array(env, terminated.described(), from_ended));
-    outcome.Set("survivors", to_array(env, survivors, from_process_id));
-    outcome.Set("durationMs", duration_ms);
-    outcome.Set("cleanupError", cleanup_error.empty() ? env.Null() : Napi::String::New(env, cleanup_error));
-    state.Set("outcome", outcome);
-  }
+  if (tree.report) state.Set("report", from_report(env, *tree.report));
+  if (!tree.cleanup_error.empty()) state.Set("cleanupError", tree.cleanup_error);
   return state;
 }
 
@@ -149,7 +140,7 @@ Napi::Value js_close_kept_job(const Napi::CallbackInfo& info) {
   return info.Env().Undefined();
 }
 
-template <void (HeldTree::*method)()>
+template <void (AddonTree::*method)()>
 Napi::Value js_call(const Napi::CallbackInfo& info) {
   (held(info).*method)();
   return info.Env().Undefined();
@@ -161,9 +152,9 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "startTree", [](const Napi::CallbackInfo& info) {
     return during(Phase::kCommand, [&] { return js_start_tree(info); });
   });
-  export_function(exports, "confirmPipes", js_call<&HeldTree::confirm_pipes>);
+  export_function(exports, "confirmPipes", js_call<&AddonTree::confirm_pipes>);
   export_function(exports, "dropPipe", js_drop_pipe);
-  export_function(exports, "noteOutput", js_call<&HeldTree::note_output>);
+  export_function(exports, "noteOutput", js_call<&AddonTree::note_output>);
   export_function(exports, "readTree", js_read_tree);
   export_function(exports, "closeTree", js_close_tree);
   export_function(exports, "signalRoot", js_signal_root);
@@ -171,7 +162,7 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "referenceTree", js_reference_tree);
   export_function(exports, "listKeptJob", js_list_kept_job);
   export_function(exports, "closeKeptJob", js_close_kept_job);
-  export_function(exports, "releaseTree", js_call<&HeldTree::release>);
+  export_function(exports, "releaseTree", js_call<&AddonTree::release>);
 }
 
 }  // namespace contained::addon

@@ -4,7 +4,7 @@
 
 namespace contained::addon {
 
-HeldTree::HeldTree(Napi::Function wake) : env_(wake.Env()) {
+AddonTree::AddonTree(Napi::Function wake) : env_(wake.Env()) {
   const auto name = Napi::String::New(env_, "spawn-contained tree");
   const napi_status status =
       napi_create_threadsafe_function(env_, wake, nullptr, name, 0, 1, nullptr, nullptr, nullptr, nullptr, &wake_);
@@ -13,67 +13,67 @@ HeldTree::HeldTree(Napi::Function wake) : env_(wake.Env()) {
   napi_add_env_cleanup_hook(env_, on_environment_end, this);
 }
 
-void HeldTree::on_environment_end(void* self) { static_cast<HeldTree*>(self)->release(); }
+void AddonTree::on_environment_end(void* self) { static_cast<AddonTree*>(self)->release(); }
 
-void CALLBACK HeldTree::on_wait_over(PTP_CALLBACK_INSTANCE /*instance*/, void* self, PTP_WAIT /*wait*/,
-                                     TP_WAIT_RESULT /*result*/) {
-  static_cast<HeldTree*>(self)->step();
+void CALLBACK AddonTree::on_wait_over(PTP_CALLBACK_INSTANCE /*instance*/, void* self, PTP_WAIT /*wait*/,
+                                      TP_WAIT_RESULT /*result*/) {
+  static_cast<AddonTree*>(self)->step();
 }
 
-int HeldTree::lend(size_t slot, Handle pipe) {
+int AddonTree::lend(size_t slot, Handle pipe) {
   // Not the later slots: the host writes to those too, and only the close of an end's last handle cancels a write.
   if (slot == 1 || slot == 2) outputs_[slot] = copy_of(pipe.get());
   return pipes_.emplace_back(std::move(pipe)).fd();
 }
 
-void HeldTree::confirm_pipes() {
+void AddonTree::confirm_pipes() {
   for (LentDescriptor& pipe : pipes_) pipe.confirm();
 }
 
-void HeldTree::drop_pipe(size_t slot) {
+void AddonTree::drop_pipe(size_t slot) {
   const std::lock_guard<std::mutex> lock(mutex_);
   outputs_.erase(slot);
 }
 
-void HeldTree::start(const SpawnRequest& request, const Containment& containment) {
+void AddonTree::start(const SpawnRequest& request, const Containment& containment) {
   wait_ = CreateThreadpoolWait(on_wait_over, this, nullptr);
   if (wait_ == nullptr) throw_last_error("CreateThreadpoolWait");
   if (outputs_.count(1) == 0 && !containment.keep_after_root) shared_output_.emplace(request.descriptors[1]);
   wait_for({tree_.emplace(request, containment, [this] { return is_output_waiting(); }).root(), INFINITE});
 }
 
-void HeldTree::close(bool at_once) {
+void AddonTree::close(bool at_once) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (is_over_ || !tree_) return;
   at_once ? tree_->kill() : tree_->close();
   wait_for({tree_->root(), 0});
 }
 
-void HeldTree::change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
+void AddonTree::change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (tree_) tree_->change_graces(stdin_ms, term_ms);
 }
 
-void HeldTree::note_output() {
+void AddonTree::note_output() {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (tree_) tree_->note_output();
 }
 
-HeldTree::State HeldTree::state() {
+AddonTree::State AddonTree::state() {
   const std::lock_guard<std::mutex> lock(mutex_);
   return state_;
 }
 
-const JobTree& HeldTree::job_tree() const {
+const JobTree& AddonTree::job_tree() const {
   if (!tree_) throw std::logic_error("The tree has been released");
   return *tree_;
 }
 
-void HeldTree::set_referenced(bool referenced) {
+void AddonTree::set_referenced(bool referenced) {
   if (wake_ != nullptr) (referenced ? napi_ref_threadsafe_function : napi_unref_threadsafe_function)(env_, wake_);
 }
 
-void HeldTree::release() {
+void AddonTree::release() {
   if (wake_ == nullptr) return;
   {
     const std::lock_guard<std::mutex> lock(mutex_);
@@ -92,7 +92,7 @@ void HeldTree::release() {
   napi_release_threadsafe_function(std::exchange(wake_, nullptr), napi_tsfn_release);
 }
 
-void HeldTree::step() {
+void AddonTree::step() {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (is_over_ || !tree_) return;
   SetThreadpoolWait(wait_, nullptr, nullptr);  // the step may close the handle that another has set it to
@@ -101,11 +101,11 @@ void HeldTree::step() {
   if (wait) wait_for(*wait);
   if (wait && tree_->root_exit_code() == state_.root_exit_code) return;
   state_ = {tree_->root_exit_code(), tree_->root_was_killed(), tree_->limit_hit(),
-            wait ? std::nullopt : std::optional(tree_->outcome())};
+            wait ? std::nullopt : std::optional(tree_->report()), wait ? "" : tree_->cleanup_error()};
   napi_call_threadsafe_function(wake_, nullptr, napi_tsfn_nonblocking);
 }
 
-void HeldTree::wait_for(Wait wait) {
+void AddonTree::wait_for(Wait wait) {
   // In units of 100 ns, and negative for a time from now.
   const auto due = static_cast<uint64_t>(int64_t{wait.timeout_ms} * -10'000);
   FILETIME timeout{static_cast<DWORD>(due), static_cast<DWORD>(due >> 32)};
@@ -113,7 +113,7 @@ void HeldTree::wait_for(Wait wait) {
 }
 
 // Our ends are overlapped, so a peek at one never waits.
-bool HeldTree::is_output_waiting() {
+bool AddonTree::is_output_waiting() {
   for (const auto& [slot, pipe] : outputs_) {
     DWORD unread = 0;
     if (PeekNamedPipe(pipe.get(), nullptr, 0, nullptr, &unread, nullptr) && unread > 0) return true;

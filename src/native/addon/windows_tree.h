@@ -14,19 +14,20 @@ namespace contained::addon {
 
 // A tree that belongs to one JavaScript thread, and ends with it. Windows' own pool waits and takes each step, so the
 // shutdown needs no event loop. JavaScript is woken when there is news.
-class HeldTree {
+class AddonTree {
  public:
   struct State {
     std::optional<DWORD> root_exit_code;
     bool root_was_killed = false;
     LimitHit limit_hit;
-    std::optional<Outcome> outcome;
+    std::optional<ShutdownReport> report;
+    std::string cleanup_error;
   };
 
-  explicit HeldTree(Napi::Function wake);
-  HeldTree(const HeldTree&) = delete;
-  HeldTree& operator=(const HeldTree&) = delete;
-  ~HeldTree() { release(); }
+  explicit AddonTree(Napi::Function wake);
+  AddonTree(const AddonTree&) = delete;
+  AddonTree& operator=(const AddonTree&) = delete;
+  ~AddonTree() { release(); }
 
   // Returns the descriptor that our end of the pipe at `slot` gets in the host.
   int lend(size_t slot, Handle pipe);

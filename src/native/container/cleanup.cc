@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <stdexcept>
-#include <thread>
 
 #include "core/attempt.h"
 #include "core/fields.h"
@@ -18,8 +17,6 @@ constexpr int kFollowUpPatience = 6;
 constexpr int64_t kEachMs = 1000;
 constexpr int kRetryMs = 200;
 constexpr size_t kShortIdLength = 12;
-
-void pause(int ms) { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); }
 
 // The engines' warnings come in the same stream.
 Words ids_in(const std::string& output) {
@@ -101,7 +98,7 @@ std::string Cleanup::end(Graces graces) {
       if (now_ms() > give_up_at) {
         throw std::runtime_error("container " + left_.front() + " is still there. " + complaint_);
       }
-      pause(kRetryMs);
+      sleep_ms(kRetryMs);
     }
     is_settled_ = run_.removes;
     return {};
@@ -116,7 +113,7 @@ void Cleanup::follow_up(int term_grace_ms, bool client_was_cut_off) {
   if (has_timed_out_) end({0, term_grace_ms});
   for (const int pause_ms : {2000, 8000}) {
     if (is_settled_ || !client_was_cut_off) return;
-    pause(pause_ms);
+    sleep_ms(pause_ms);
     end({0, term_grace_ms});
   }
 }

@@ -4,7 +4,7 @@
 
 namespace contained {
 
-// False if `duty` threw, as it does when memory or descriptors run short. For callers that hold a tree, and so go on.
+// False if `duty` threw, as it does when memory or descriptors run short. For code that must go on to end its tree.
 template <typename Duty>
 bool attempt(Duty duty) {
   try {

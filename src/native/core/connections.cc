@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/fields.h"
-#include "core/lineage.h"
 #include "core/number.h"
+#include "core/process_list.h"
 
 namespace contained {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <cstdint>
 #include "core/daemon_policy.h"
-#include "core/limits.h"
 #include "core/number.h"
 #include "core/shutdown.h"
 
@@ -22,6 +22,27 @@ inline bool read_choice(std::string_view value, std::string_view off, std::strin
   choice = value == on;
   return choice || value == off;
 }
+
+// The limits on a whole tree. 0 is no limit.
+struct Limits {
+  uint64_t memory_bytes = 0;
+  uint64_t tasks = 0;
+  uint64_t cpu_percent = 0;  // of one core
+
+  bool any() const { return memory_bytes > 0 || tasks > 0 || cpu_percent > 0; }
+
+  // False unless it is one of ours, with a value that fits.
+  bool take(std::string_view flag);
+};
+
+// The limit that a tree has passed, by its name in a report. Empty for none.
+using LimitHit = std::string_view;
+inline constexpr LimitHit kMemoryLimit = "memory";
+inline constexpr LimitHit kTaskLimit = "tasks";
+
+// For the wrapper's stderr.
+inline constexpr const char* kLimitRefused = "a limit cannot be enforced here (see 'spawn-contained doctor'): ";
+std::string explain_limit_hit(LimitHit hit);
 
 inline constexpr const char* kOwnerIsWrapperFlag = "--owner-is-wrapper";
 inline constexpr const char* kNoServerFlag = "--no-server";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,13 @@ inline std::string_view variable_in(const std::vector<std::string>& environment,
     if (starts_with(pair, name) && pair.substr(name.size(), 1) == "=") return pair.substr(name.size() + 1);
   }
   return {};
+}
+
+// FNV-1a. Markers and labels store these, and std::hash differs between builds.
+inline uint64_t digest(std::string_view bytes) {
+  uint64_t state = 0xcbf29ce484222325;
+  for (const char byte : bytes) state = (state ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return state;
 }
 
 }  // namespace contained

@@ -23,9 +23,9 @@ struct OrphanedTree {
   uint64_t resource_group = 0;
 };
 
-// How the shutdown of a tree without a keeper went.
+// How the shutdown of a tree went, where no keeper reports it.
 struct ShutdownReport {
-  bool needed_kill = false;
+  const char* ended_by = "term";
   int64_t duration_ms = 0;
   Ended ended;
   std::vector<Spared> spared;

@@ -66,20 +66,18 @@ std::string program_of(const Process& process) {
   return name;
 }
 
-std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 Words names_of(const Process& process) {
   Words names{process.name};
   const Words words = words_of(process);
   if (words.empty()) return names;
-  names.push_back(base_name(words.front()));
+  names.emplace_back(base_name(words.front()));
   const Choices interpreters{"node", "nodejs", "bun", "deno", "python*", "Python", "ruby", "perl", "sh", "bash", "zsh"};
   if (!matches_any(names.back(), interpreters)) return names;
   const auto is_script = [](const std::string& word) { return !starts_with(word, "-") && word != "run"; };
   const auto script = std::find_if(words.begin() + 1, words.end(), is_script);
   // After -c or -e comes code, which may end in a path.
   if (script == words.end() || has_any({words.begin(), script}, {"-c", "-e"})) return names;
-  const std::string file = base_name(*script);
+  const std::string file(base_name(*script));
   names.insert(names.end(), {file, file.substr(0, file.rfind('.'))});
   return names;
 }

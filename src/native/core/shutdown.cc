@@ -1,11 +1,15 @@
 #include "core/shutdown.h"
 
 #include <utility>
+#include "core/attempt.h"
 
 namespace contained {
 namespace {
 
 constexpr int kShortestPauseMs = 2000;
+
+constexpr int kGraceIntervalMs = 10;
+constexpr int kKillIntervalMs = 2;
 
 }  // namespace
 
@@ -95,6 +99,26 @@ const char* Shutdown::ended_by() const {
   if (stage_ >= Stage::kKill) return "kill";
   if (stage_ == Stage::kTerm) return "term";
   return asked_ ? "stdin" : "itself";
+}
+
+void shut_down(Leftovers& leftovers, Shutdown shutdown) {
+  using Stage = Shutdown::Stage;
+  shutdown.start(now_ms(), true);
+  for (bool any_left = true; shutdown.stage() != Stage::kGivenUp;) {
+    attempt([&] { any_left = leftovers.find(); });
+    if (!any_left) return;
+    shutdown.discount_pause(now_ms());
+    attempt([&] {
+      if (shutdown.is_extensible() && leftovers.are_finishing()) shutdown.extend(now_ms());
+    });
+    const bool advanced = shutdown.advance(now_ms(), false);
+    attempt([&] {
+      // Only once, so that what a handler starts in order to clean up is left to work.
+      if (advanced && shutdown.stage() == Stage::kTerm) leftovers.terminate();
+      if (shutdown.stage() >= Stage::kKill) leftovers.kill();
+    });
+    sleep_ms(shutdown.stage() >= Stage::kKill ? kKillIntervalMs : kGraceIntervalMs);
+  }
 }
 
 }  // namespace contained

@@ -1,4 +1,4 @@
-// When to stop asking and start killing. A pure state machine: it is told the time, and touches nothing.
+// The stages that end a tree: the end of stdin, SIGTERM, and SIGKILL.
 #pragma once
 
 #include <optional>
@@ -23,6 +23,7 @@ struct Graces {
   int term_ms = 0;
 };
 
+// A state machine that says which stage is due. It is told the time, and touches nothing.
 class Shutdown {
  public:
   enum class Stage { kOpen, kStdin, kTerm, kKill, kGivenUp };
@@ -42,7 +43,7 @@ class Shutdown {
 
   void skip_graces(int64_t now);
 
-  // Has the stdin grace begin again, for output that is still on its way. It does nothing on any other stage.
+  // Restarts the stdin grace, for output that is still on its way. It does nothing in any other stage.
   void postpone(int64_t now);
 
   // For a tree that is still finishing its work: a default grace begins again.
@@ -64,7 +65,7 @@ class Shutdown {
   // Milliseconds until advance() is next due, or kForever.
   int time_left(int64_t now) const;
 
-  // What it has yet to give.
+  // How much of each grace is left.
   Graces graces_left(int64_t now) const;
 
   // For the report on a tree that is empty now.
@@ -88,5 +89,25 @@ class Shutdown {
   bool extends_term_ = false;
   bool has_paused_ = false;
 };
+
+// Processes that no keeper holds, as the guard, the sweep, the watcher and `reap` end them.
+// Each of these may throw when memory or descriptors run short, and is then tried again.
+class Leftovers {
+ public:
+  virtual ~Leftovers() = default;
+
+  // Looks again, and says whether any process is left to end. The other three act on what it found.
+  virtual bool find() = 0;
+
+  // Whether they have written files, or passed output to a reader, since the last call.
+  virtual bool are_finishing() { return false; }
+
+  virtual void terminate() {}
+  virtual void kill() = 0;
+};
+
+// Looks again and again, until nothing is left or the shutdown has given up. A keeper has its own loop, since it is
+// told of each exit and has an owner to serve meanwhile.
+void shut_down(Leftovers& leftovers, Shutdown shutdown);
 
 }  // namespace contained

@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "core/digest.h"
 #include "core/fields.h"
 
 namespace contained {

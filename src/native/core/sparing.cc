@@ -4,8 +4,8 @@
 
 #include "core/connections.h"
 #include "core/fields.h"
-#include "core/lineage.h"
 #include "core/parallel.h"
+#include "core/process_list.h"
 #include "core/programs.h"
 
 namespace contained {

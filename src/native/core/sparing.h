@@ -14,7 +14,7 @@ namespace contained {
 
 enum class SpareReason { kWindow, kName, kAsked, kInUse };
 
-// As a report has it.
+// The reason's name in a report.
 inline const char* name_of(SpareReason reason) {
   if (reason == SpareReason::kWindow) return "window";
   if (reason == SpareReason::kName) return "name";

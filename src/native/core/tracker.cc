@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 
 namespace contained {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 // What the members found so far prove about other processes.
 class Evidence {
  public:
-  Evidence(const TrackerRules& rules, const Membership& before, const std::vector<Sighting>& snapshot)
+  Evidence(const TrackerRules& rules, const Membership& before, const std::vector<SnapshotEntry>& snapshot)
       : rules_(rules), known_{rules.root} {
     for (const Process& member : before.earlier) remember(member);
     for (const Process& member : before.members) {
@@ -18,15 +18,15 @@ class Evidence {
       if (before.sessions.count(member.sid) > 0) led_sessions_[member.id] = member.sid;
     }
     if (rules.root.pid != 0) starts_.insert(rules.root.start);
-    for (const Sighting& sighting : snapshot) {
-      const Process& process = sighting.process;
-      if (process.id.start < rules.root.start) elder_sessions_.insert(process.sid);
+    for (const SnapshotEntry& entry : snapshot) {
+      const Process& process = entry.process;
+      if (process.id.start < rules.root.start) older_sessions_.insert(process.sid);
       if (!process.zombie) live_pids_.insert(process.id.pid);
     }
   }
 
-  bool proves(const Sighting& sighting) const {
-    const Process& process = sighting.process;
+  bool proves(const SnapshotEntry& entry) const {
+    const Process& process = entry.process;
     if (process.id == rules_.root) return true;
     if (!is_eligible(process)) return false;
     if (known_.count(process.id) > 0) return true;
@@ -34,21 +34,21 @@ class Evidence {
     if (process.parent_start != 0 && starts_.count(process.parent_start) > 0) return true;
     if (process.parent_version != 0 && versions_.count(process.parent_version) > 0) return true;
     // Whatever is steady held at one instant between the passes, when a pid or a session id could mean only one thing.
-    if (!sighting.steady) return false;
+    if (!entry.steady) return false;
     // A debugger on macOS becomes the ppid of what it attaches to, so that counts only where nothing better is known.
     if (process.parent_start == 0 && parents_.count(process.ppid) > 0) return true;
     if (sessions_.count(process.sid) > 0) return true;
-    // An environment is copied, so the marker counts only on a process that stands where the tree's orphans do.
-    return sighting.mark == Sighting::Mark::kOurs && sighting.at_home && could_be_orphan(sighting);
+    // An environment is copied, so the marker counts only on a process that could be an orphan of this tree.
+    return entry.mark == SnapshotEntry::Mark::kOurs && entry.in_resource_group && could_be_orphan(entry);
   }
 
-  bool leaves_doubt(const Sighting& sighting) const {
-    const bool hinted =
-        sighting.mark == Sighting::Mark::kOurs || (sighting.mark == Sighting::Mark::kNone && sighting.at_home);
-    return hinted && is_eligible(sighting.process) && could_be_orphan(sighting);
+  bool leaves_doubt(const SnapshotEntry& entry) const {
+    const bool hinted = entry.mark == SnapshotEntry::Mark::kOurs ||
+                        (entry.mark == SnapshotEntry::Mark::kNone && entry.in_resource_group);
+    return hinted && is_eligible(entry.process) && could_be_orphan(entry);
   }
 
-  void add(const Sighting& member) {
+  void add(const SnapshotEntry& member) {
     const Process& process = member.process;
     remember(process);
     if (!member.steady) return;
@@ -81,20 +81,20 @@ class Evidence {
            (earlier != led_sessions_.end() && earlier->second == member.sid);
   }
 
-  // A member is in the root's session, or in one that a member made. There, a leader that lives answers for the rest.
+  // A member is in the root's session, or in one that a member made. If its leader lives, that decides for the rest.
   // A pid is not reused while a session has it for an id, so whoever has that pid is the leader.
-  bool could_be_orphan(const Sighting& sighting) const {
-    const Process& process = sighting.process;
-    if (!sighting.adopted) return false;
+  bool could_be_orphan(const SnapshotEntry& entry) const {
+    const Process& process = entry.process;
+    if (!entry.adopted) return false;
     if (process.sid == rules_.root_session) return true;
-    return could_be_own(process.sid) && elder_sessions_.count(process.sid) == 0 &&
+    return could_be_own(process.sid) && older_sessions_.count(process.sid) == 0 &&
            (process.sid == process.id.pid || live_pids_.count(process.sid) == 0);
   }
 
   const TrackerRules& rules_;
   std::set<ProcessId> known_;
   std::map<ProcessId, int> led_sessions_;
-  std::set<int> elder_sessions_;
+  std::set<int> older_sessions_;
   std::set<int> live_pids_;
   std::set<uint64_t> starts_;
   std::set<uint32_t> versions_;
@@ -104,7 +104,7 @@ class Evidence {
 
 }  // namespace
 
-Membership track(const TrackerRules& rules, const Membership& before, const std::vector<Sighting>& snapshot) {
+Membership track(const TrackerRules& rules, const Membership& before, const std::vector<SnapshotEntry>& snapshot) {
   Evidence evidence(rules, before, snapshot);
   Membership after;
   after.earlier = before.members;

@@ -10,14 +10,14 @@
 namespace contained {
 
 // A snapshot is read in two passes, because pids and session ids can change hands while it is being read.
-struct Sighting {
+struct SnapshotEntry {
   enum class Mark { kNone, kOurs, kAnothers };
-  Process process;          // from the first pass
-  bool steady = false;      // the second pass found the same process, with the same parent and session
-  Mark mark = Mark::kNone;  // in the environment at its pid, between the passes
-  bool adopted = false;     // its parent is the one process to which the tree's orphans go
-  bool at_home = false;     // it is in the root's resource group, and has its tag if that has one
-  bool recalled = false;    // `process` is from an earlier snapshot, and nothing else is set
+  Process process;                 // from the first pass
+  bool steady = false;             // the second pass found the same process, with the same parent and session
+  Mark mark = Mark::kNone;         // in the environment at its pid, between the passes
+  bool adopted = false;            // its parent is the one process to which the tree's orphans go
+  bool in_resource_group = false;  // it is in the root's resource group, and has its tag if that has one
+  bool recalled = false;           // `process` is from an earlier snapshot, and nothing else is set
 };
 
 struct TrackerRules {
@@ -47,6 +47,6 @@ struct Membership {
   std::vector<Process> doubtful;
 };
 
-Membership track(const TrackerRules& rules, const Membership& before, const std::vector<Sighting>& snapshot);
+Membership track(const TrackerRules& rules, const Membership& before, const std::vector<SnapshotEntry>& snapshot);
 
 }  // namespace contained

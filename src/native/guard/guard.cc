@@ -8,7 +8,7 @@
 
 #include "core/attempt.h"
 #include "core/shutdown.h"
-#include "guard/family.h"
+#include "guard/platform.h"
 
 namespace contained {
 namespace {
@@ -23,23 +23,23 @@ constexpr int kFilterGraceMs = 2000;
 constexpr int kExitAllowanceMs = 1000;
 constexpr int kExitGraceOver = 1;
 
-bool answer_or(bool fallback, Family& family, bool (Family::*question)()) {
-  attempt([&] { fallback = (family.*question)(); });
+bool answer_or(bool fallback, GuardPlatform& platform, bool (GuardPlatform::*question)()) {
+  attempt([&] { fallback = (platform.*question)(); });
   return fallback;
 }
 
 struct Guard {
   explicit Guard(const GuardOptions& options)
-      : grace_ms(options.grace_ms), grace_given(options.grace_given), family(watch_family(options)) {}
+      : grace_ms(options.grace_ms), grace_given(options.grace_given), platform(create_guard_platform(options)) {}
 
   void serve(const std::function<void()>& notify) {
     bool gone = false;
-    while (!attempt([&] { gone = family->wait_for_harness_to_go(); })) sleep_ms(kRetryMs);
+    while (!attempt([&] { gone = platform->wait_for_harness_to_go(); })) sleep_ms(kRetryMs);
     if (!gone) return;
     grace_over_at = now_ms() + grace_ms;
     {
       const std::lock_guard<std::mutex> lock(mutex);
-      attempt([&] { family->find(); });  // now, as their parents may not last the grace
+      attempt([&] { platform->find(); });  // now, as their parents may not last the grace
     }
     notify();
     wait_out_grace();
@@ -55,38 +55,39 @@ struct Guard {
     while (!grace.advance(now_ms(), false)) {
       if (grace.is_extensible()) {
         const std::lock_guard<std::mutex> lock(mutex);
-        if (answer_or(false, *family, &Family::is_server_finishing)) grace.extend(now_ms());
+        if (answer_or(false, *platform, &GuardPlatform::is_server_finishing)) grace.extend(now_ms());
       }
       sleep_ms(std::min(grace.time_left(now_ms()), kWorkIntervalMs));
       grace.discount_pause(now_ms());
     }
   }
 
-  bool tree_is_closing() { return answer_or(false, *family, &Family::tree_is_closing); }
+  bool tree_is_closing() { return answer_or(false, *platform, &GuardPlatform::tree_is_closing); }
 
   // True if there are filters, which it leaves.
   bool end_helpers() {
     const std::lock_guard<std::mutex> lock(mutex);
-    advance(0);
-    attempt([&] { family->hand_over_daemons(); });
-    return family->has_filters();
+    end_descendants(0);
+    attempt([&] { platform->hand_over_daemons(); });
+    return platform->has_filters();
   }
 
   void end_filters() {
     const std::lock_guard<std::mutex> lock(mutex);
     const int64_t due = grace_over_at;
     const int rest_of_grace = due == 0 ? grace_ms : time_until(due, now_ms());
-    if (answer_or(true, *family, &Family::release_filters)) advance(std::max(rest_of_grace, kFilterGraceMs));
+    if (answer_or(true, *platform, &GuardPlatform::release_filters))
+      end_descendants(std::max(rest_of_grace, kFilterGraceMs));
   }
 
-  void advance(int patience_ms) {
+  void end_descendants(int patience_ms) {
     Shutdown shutdown(patience_ms, kTermGraceMs, kGiveUpMs);
-    shut_down(*family, shutdown.allow_extension(!grace_given && patience_ms > 0, !grace_given));
+    shut_down(*platform, shutdown.allow_extension(!grace_given && patience_ms > 0, !grace_given));
   }
 
   const int grace_ms;
   const bool grace_given;
-  const std::unique_ptr<Family> family;
+  const std::unique_ptr<GuardPlatform> platform;
   std::mutex mutex;
   std::atomic<int64_t> grace_over_at{0};
   std::atomic<bool> exiting{false};
@@ -105,7 +106,7 @@ void start_guard(const GuardOptions& options, std::function<void()> on_harness_g
 
 void finish_guard() {
   Guard* guard = active_guard;
-  if (guard == nullptr || !answer_or(false, *guard->family, &Family::harness_has_gone)) return;
+  if (guard == nullptr || !answer_or(false, *guard->platform, &GuardPlatform::harness_has_gone)) return;
   guard->exiting = true;
   // Later 'exit' listeners may still write, so the filters keep their input until no JavaScript is left to run.
   if (!guard->tree_is_closing() && guard->end_helpers()) std::atexit([] { active_guard.load()->end_filters(); });

@@ -8,10 +8,10 @@
 #include <csignal>
 #include <mutex>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "core/sockets.h"
 #include "core/sparing.h"
-#include "guard/family.h"
+#include "guard/platform.h"
 #include "os/posix/drain.h"
 #include "os/posix/followed_tree.h"
 #include "os/posix/harness.h"
@@ -48,9 +48,9 @@ void end_output(const os::OpenStream& output) {
 }
 
 // A subreaper would find more, but would also collect zombies that libuv never reaps. So this uses the tracker.
-class PosixFamily : public Family {
+class PosixPlatform : public GuardPlatform {
  public:
-  explicit PosixFamily(const GuardOptions& options)
+  explicit PosixPlatform(const GuardOptions& options)
       : options_(options),
         harness_(watch_harness(events_)),
         tree_(rules_for_own_descendants(harness_, options.daemons.mode == Daemons::kSpare), options.marker,
@@ -162,7 +162,9 @@ class PosixFamily : public Family {
 
 const int kTermGraceMs = 500;
 
-std::unique_ptr<Family> watch_family(const GuardOptions& options) { return std::make_unique<PosixFamily>(options); }
+std::unique_ptr<GuardPlatform> create_guard_platform(const GuardOptions& options) {
+  return std::make_unique<PosixPlatform>(options);
+}
 
 void end_own_process(int exit_code) { _exit(exit_code); }
 

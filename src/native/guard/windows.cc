@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "guard/family.h"
+#include "guard/platform.h"
 #include "os/windows/descendants.h"
 #include "os/windows/harness.h"
 
@@ -9,9 +9,9 @@ namespace {
 
 // A job would hold descendants better, but joining one changes what the server may do and misses earlier children.
 // So they are known by their ancestry or, where a parent has exited, by the marker.
-class WindowsFamily : public Family {
+class WindowsPlatform : public GuardPlatform {
  public:
-  explicit WindowsFamily(const GuardOptions& options)
+  explicit WindowsPlatform(const GuardOptions& options)
       : marker_(options.marker), spare_daemons_(options.daemons.mode == Daemons::kSpare) {}
 
   bool wait_for_harness_to_go() override {
@@ -48,7 +48,9 @@ class WindowsFamily : public Family {
 
 const int kTermGraceMs = 0;
 
-std::unique_ptr<Family> watch_family(const GuardOptions& options) { return std::make_unique<WindowsFamily>(options); }
+std::unique_ptr<GuardPlatform> create_guard_platform(const GuardOptions& options) {
+  return std::make_unique<WindowsPlatform>(options);
+}
 
 void end_own_process(int exit_code) { TerminateProcess(GetCurrentProcess(), exit_code); }
 

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "core/attempt.h"
-#include "core/lineage.h"
+#include "core/process_list.h"
 
 namespace contained {
 

@@ -35,7 +35,7 @@ class Backend {
     on_adopted(rules.root);
   }
 
-  // Takes in what has happened since the last call. Gives the root's status once; until then its pid is safe to signal.
+  // Reaps what has exited. Returns the root's status once; until then its pid is safe to signal.
   virtual std::optional<ExitStatus> update() = 0;
 
   // How often update() is needed without any event, while the tree is open.
@@ -61,7 +61,8 @@ class Backend {
   // Whether members would be lost, or left unreaped, if the keeper went before them.
   virtual bool is_needed_by_survivors() const { return true; }
 
-  // To each member but for the pids that `exempt` picks. SIGTERM is followed by SIGCONT, and counts as the shutdown's.
+  // Signals each member, except the pids that `exempt` picks. SIGTERM is followed by SIGCONT, and counts as the
+  // shutdown's.
   using Exempt = std::function<std::set<int>(const std::vector<Process>& members)>;
   void signal(int number, const Exempt& exempt);
 
@@ -90,7 +91,11 @@ class Backend {
   std::vector<Process> judge(const std::vector<Process>& found);
 };
 
-// The strongest hold that this OS has for these options. It is made before the root is forked.
+// The strongest backend that this OS has for these options. It is made before the root is forked.
 std::unique_ptr<Backend> create_backend(const Containment& containment, const std::string& marker, Events& events);
+
+// The one that macOS uses. It knows its tree by evidence alone: see core/tracker.h.
+std::unique_ptr<Backend> create_tracker_backend(const Containment& containment, const std::string& marker,
+                                                Events& events);
 
 }  // namespace contained

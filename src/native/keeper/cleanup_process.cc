@@ -55,7 +55,7 @@ CleanupProcess::CleanupProcess(ContainerRun& run, const Request& request, const 
       if (check("fork", fork()) != 0) return;
       check("setsid", setsid());
       drop_descriptors(theirs);
-      during(Phase::kCommand, [&] { take_place(request); });
+      during(Phase::kCommand, [&] { enter_folder_and_user(request); });
       serve(theirs, run, request, containment);
     });
     _exit(0);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "os/posix/nesting.h"
 
 namespace contained {
@@ -98,7 +98,7 @@ void Closing::step_client() {
   next_kill_at_ = kills ? now_ms() + kClosingIntervalMs : 0;
 }
 
-// Until somebody asks for the end, it is filters that hold up the stdin grace: see wait_for_filters().
+// Work extends the stdin grace only once the end has been asked for. Before that, wait_for_filters() extends it.
 bool Closing::needs_work_looks() const {
   if (shutdown_.stage() == Stage::kStdin) return asked_ && (wrapper_killed_ || shutdown_.is_extensible());
   return shutdown_.is_extensible();

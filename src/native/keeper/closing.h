@@ -1,4 +1,4 @@
-// Runs the shutdown for one tree, and makes room on it for filters, for working jobs and for inner trees.
+// Runs the shutdown of a keeper's tree, and gives filters, working jobs and inner trees the time that they need.
 #pragma once
 
 #include <optional>
@@ -24,7 +24,7 @@ class Closing {
     shutdown_.allow_extension(!containment.stdin_grace_given, !containment.term_grace_given);
   }
 
-  // Takes our stdio for the tree's, so call it before closing that.
+  // Notes our stdio, which the tree shares, so call it before closing those descriptors.
   void note_stdio() {
     drain_.emplace();
     probe_.emplace();

@@ -48,7 +48,7 @@ void change_user(const Request& request) {
 
 }  // namespace
 
-void take_place(const Request& request) {
+void enter_folder_and_user(const Request& request) {
   if (!request.cwd.empty()) check("chdir", chdir(request.cwd.c_str()));
   change_user(request);
 }

@@ -6,7 +6,7 @@
 namespace contained {
 
 // Takes on the request's folder and user. Throws SystemError.
-void take_place(const Request& request);
+void enter_folder_and_user(const Request& request);
 
 void unblock_signals();
 

@@ -6,16 +6,15 @@
 #include <csignal>
 
 #include "core/attempt.h"
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "core/version.h"
 #include "keeper/backend.h"
 #include "keeper/closing.h"
-#include "keeper/report.h"
 #include "keeper/resources.h"
 #include "keeper/root.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
-#include "os/posix/sparing_rules.h"
+#include "os/posix/sweep.h"
 #include "protocol/client.h"
 #include "protocol/lifeline.h"
 
@@ -59,7 +58,7 @@ class Keeper {
 
   void report_started() {
     Message message = with_processes({"started"}, {root_});
-    append_terms(message, resources_.terms);
+    append_setup(message, resources_.setup);
     const bool may_spare = containment_.daemons.mode == Daemons::kAuto;
     may_spare ? lifeline_.send(message, backend_->backstop().ends()) : lifeline_.send(message);
   }
@@ -238,11 +237,19 @@ class Keeper {
     number == SIGKILL ? closing_.skip_graces() : backend_->signal(number, find_signal_forwarders);
   }
 
+  void name_processes() {
+    for (const auto& [pid, command] : backend_->ended().described())
+      lifeline_.send({"ended", std::to_string(pid), command});
+    for (const Spared& one : backend_->sparing().spared()) {
+      lifeline_.send(with_processes({"spared", name_of(one.reason)}, {one.process.id}));
+    }
+  }
+
   void report_closed(const std::vector<Process>& survivors) {
-    attempt([&] {
-      for (const Message& message : name_processes(*backend_)) lifeline_.send(message);
-    });
-    lifeline_.send(closed_message(closing_, *backend_, survivors));
+    attempt([&] { name_processes(); });
+    const Message closed{"closed", closing_.ended_by(), std::to_string(backend_->ended().count()),
+                         std::to_string(closing_.duration_ms())};
+    lifeline_.send(with_processes(closed, ids_of(survivors)));
     reported_ = true;
   }
 

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <ctime>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "os/posix/os.h"
 
 namespace contained {

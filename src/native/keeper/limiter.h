@@ -16,10 +16,10 @@ class Limiter {
   Limiter(const Limiter&) = delete;
   Limiter& operator=(const Limiter&) = delete;
 
-  // As a report names it.
+  // "kernel" or "sampled".
   virtual const char* enforcement() const = 0;
 
-  // The root's. Even a sampler may have left the owner's, for a scope that proved to be of no use.
+  // The root's. It can differ from the owner's even for a sampler, which may have entered a scope that it cannot use.
   virtual uint64_t resource_group() const = 0;
 
   // Runs in the root between fork and exec, before it gives up any privilege.
@@ -36,7 +36,7 @@ class Limiter {
 };
 
 // Nothing without limits. Throws a SystemError of Phase::kLimits for one that cannot be enforced. It is made before the
-// hold.
+// backend.
 std::unique_ptr<Limiter> create_limiter(const Containment& containment, Events& events);
 
 // Each OS implements this one. Throws SystemError where the kernel cannot do it.

@@ -9,13 +9,13 @@ Resources::Resources(Request& request, const Containment& containment, Events& e
   if (auto run = find_container_run(request.file, request.argv, containment.limits)) {
     if (!containment.spares_daemons()) cleanup.emplace(*run, request, containment);
     request.argv = run->argv;
-    terms = {containment.limits.any() ? "kernel" : "", 0, cleanup.has_value()};
+    setup = {containment.limits.any() ? "kernel" : "", 0, cleanup.has_value()};
     return;
   }
   limiter = create_limiter(containment, events);
   if (!limiter) return;
-  terms = {limiter->enforcement(), limiter->resource_group(), false};
-  request.marker = with_resource_group(request.marker, terms.resource_group);
+  setup = {limiter->enforcement(), limiter->resource_group(), false};
+  request.marker = with_resource_group(request.marker, setup.resource_group);
 }
 
 LimitHit Resources::find_limit_hit(Backend& backend) const {

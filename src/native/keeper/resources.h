@@ -16,7 +16,7 @@ struct Resources {
   // The limit that the tree or its container has passed, if any.
   LimitHit find_limit_hit(Backend& backend) const;
 
-  Terms terms;
+  TreeSetup setup;
   std::optional<CleanupProcess> cleanup;  // until the container has been dealt with
   std::unique_ptr<Limiter> limiter;
 };

@@ -13,7 +13,7 @@ void become_root(const Request& request, const Containment& containment, const R
   if (resources.limiter) during(Phase::kLimits, [&] { resources.limiter->enter_root(); });
   backend.enter_root();
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) set_blocking(fd, true);
-  during(Phase::kCommand, [&] { take_place(request); });
+  during(Phase::kCommand, [&] { enter_folder_and_user(request); });
   backend.bind_root();
   unblock_signals();
   if (request.task == Request::Task::kProbe) _exit(0);

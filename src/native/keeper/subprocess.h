@@ -6,7 +6,7 @@
 namespace contained {
 
 // Runs the request's file, arguments and environment as our child, in a session of its own and with no input. Not for a
-// keeper that has a hold, which would take the child for a member.
+// keeper that has made its backend, which would take the child for a member.
 SubprocessResult run_subprocess(const Request& request, int timeout_ms);
 
 // Runs the request's program with any arguments.

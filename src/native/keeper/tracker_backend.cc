@@ -1,4 +1,4 @@
-#include "keeper/tracker_backend.h"
+#include "keeper/backend.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "core/system_error.h"
 #include "os/posix/followed_tree.h"
 
@@ -58,7 +58,7 @@ class TrackerBackend : public Backend {
     std::vector<Process> left = members();
     const auto root = root_running_ ? read_process(rules_.root.pid) : std::nullopt;
     if (root && root->zombie) left.push_back(*root);
-    // The root stands for all that cannot be seen.
+    // The members cannot be listed, so the root's pid is reported in their place.
     if (followed_.is_out_of_sight()) left.emplace_back().id = {rules_.root.pid, 0};
     return left;
   }

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "core/attempt.h"
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "keeper/exec.h"
 #include "os/posix/orphans.h"
 #include "os/posix/os.h"

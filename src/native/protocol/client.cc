@@ -14,7 +14,7 @@
 #include "core/roles.h"
 #include "core/version.h"
 #include "os/posix/os.h"
-#include "os/posix/sparing_rules.h"
+#include "os/posix/sweep.h"
 #include "os/posix/tracked_tree.h"
 #include "protocol/lifeline.h"
 
@@ -125,10 +125,10 @@ StartedKeeper start_keeper(const std::string& executable, const std::vector<int>
     const auto backstop = std::make_shared<Backstop>();
     if (const auto started = exchange(lifeline.ours.get(), request, *backstop)) {
       const ProcessId root = process_field(*started, 1);
-      const Terms terms = terms_field(*started, 3);
-      LostKeeper if_lost = lost_keeper(executable, request, descriptors.front(), root, terms.resource_group);
+      const TreeSetup setup = setup_field(*started, 3);
+      LostKeeper if_lost = lost_keeper(executable, request, descriptors.front(), root, setup.resource_group);
       if_lost.tree.backstop = backstop;
-      return {pid, std::move(lifeline.ours), root, terms, std::move(if_lost)};
+      return {pid, std::move(lifeline.ours), root, setup, std::move(if_lost)};
     }
     // It may have started a root that it never named. No member is older than the keeper, which stands in for it.
     if (const auto dead = read_process(pid))

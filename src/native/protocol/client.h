@@ -27,7 +27,7 @@ struct StartedKeeper {
   int pid = 0;  // a child of the caller, who must reap it
   Descriptor lifeline;
   ProcessId root;
-  Terms terms;
+  TreeSetup setup;
   LostKeeper if_lost;  // to be swept, if the lifeline ends without `closed`
 };
 

@@ -21,7 +21,7 @@ std::optional<Message> read_message(int socket);
 // destructors of its parent's objects.
 bool run_reporting_failure(int socket, const std::function<void()>& step) noexcept;
 
-// The keeper's end. It never blocks, so an owner that has stopped reading cannot hold up the shutdown.
+// The keeper's end of the socket. It never blocks, so an owner that has stopped reading cannot hold up the shutdown.
 class Lifeline {
  public:
   explicit Lifeline(int socket);

@@ -71,12 +71,12 @@ Message with_processes(Message message, const std::vector<ProcessId>& processes)
   return message;
 }
 
-void append_terms(Message& message, const Terms& terms) {
+void append_setup(Message& message, const TreeSetup& setup) {
   message.insert(message.end(),
-                 {terms.enforcement, std::to_string(terms.resource_group), terms.has_container ? "1" : "0"});
+                 {setup.enforcement, std::to_string(setup.resource_group), setup.has_container ? "1" : "0"});
 }
 
-Terms terms_field(const Message& message, size_t index) {
+TreeSetup setup_field(const Message& message, size_t index) {
   return {field(message, index), number_field<uint64_t>(message, index + 1), int_field(message, index + 2) != 0};
 }
 

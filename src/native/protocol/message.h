@@ -3,7 +3,7 @@
 // `started` may carry the two ends of the backstop: see os/posix/backstop.h.
 //
 //   to the keeper                      from the keeper
-//   a Request, first and once          started <pid> <start> <Terms>  |  failed <call> <errno> <phase>
+//   a Request, first and once          started <pid> <start> <TreeSetup>  |  failed <call> <errno> <phase>
 //   signal <number>                    exit <code> <signal>                              (signal 0: it exited)
 //   signal-group <number>: to the root's group, as a terminal would
 //   signal-tree <number>: to every member
@@ -16,8 +16,8 @@
 //                                      draining: after `exit`, if a filter may still hold output
 //                                      limit <name>: before the exit that it causes
 //                                      cleanup-failed <text>: of a container, before `closed`
-//                                      ended {<pid> <command>}: before `closed`, if there are any
-//                                      spared {<pid> <start> <reason>}: likewise
+//                                      ended <pid> <command>: for each, before `closed`
+//                                      spared <reason> <pid> <start>: likewise
 //   members                            members {<pid> <start>}
 //   close, or the end of the lifeline  closed <ended by> <terminated> <ms> {<pid> <start>}   (the survivors)
 #pragma once
@@ -64,14 +64,14 @@ struct ExitStatus {
 };
 
 // How a tree turned out to be held.
-struct Terms {
+struct TreeSetup {
   std::string enforcement;      // of its limits; empty without any
   uint64_t resource_group = 0;  // the root's, which then replaces the marker's; 0 if it is the owner's
   bool has_container = false;
 };
 
-void append_terms(Message& message, const Terms& terms);
-Terms terms_field(const Message& message, size_t index);  // reads three fields
+void append_setup(Message& message, const TreeSetup& setup);
+TreeSetup setup_field(const Message& message, size_t index);  // reads three fields
 
 struct Request {
   enum class Task {

@@ -173,9 +173,10 @@ int run_wrapper(const WrapperArguments& arguments) {
     return fail_to_run(request, failure);
   }
   if (options.report_fd != -1) {
-    send_all(options.report_fd, to_start_report(keeper.root.pid, read_process(keeper.pid).value_or(Process{}).id));
+    const ProcessId id = read_process(keeper.pid).value_or(Process{}).id;
+    send_all(options.report_fd, to_start_report(with_processes({"started", std::to_string(keeper.root.pid)}, {id})));
   }
-  // We keep stderr to complain, and stdin if we watch it.
+  // We keep stderr for our own messages, and stdin if we watch it.
   for (const int fd : descriptors) {
     const bool is_kept = fd == STDERR_FILENO || (fd == STDIN_FILENO && !options.ignores_stdin_end);
     if (fd != kNoDescriptor && !is_kept) close(fd);

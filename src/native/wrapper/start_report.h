@@ -27,10 +27,6 @@ inline std::string to_start_report(const Message& message) {
   return bytes;
 }
 
-inline std::string to_start_report(int root, ProcessId keeper) {
-  return to_start_report(with_processes({"started", std::to_string(root)}, {keeper}));
-}
-
 inline std::string to_start_report(const SystemError& failure) {
   return to_start_report(
       {"failed", failure.call(), std::to_string(failure.code()), std::to_string(static_cast<int>(failure.phase()))});

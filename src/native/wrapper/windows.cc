@@ -51,11 +51,11 @@ std::string describe(const SystemError& error) {
   return narrow(text) + " (" + error.call() + ", error " + std::to_string(error.code()) + ')';
 }
 
-// Runs the shutdown from the moment one of `reasons` is signalled or the root exits. With an `heir`, it returns as soon
-// as only kept jobs are left: the harness then has `kept_job`, which keeps them until it is closed.
-int supervise(JobTree& tree, std::vector<HANDLE> reasons, const HarnessWatch* heir, HANDLE& kept_job) {
+// Runs the shutdown from the moment one of `reasons` is signalled or the root exits. With a `harness`, it returns as
+// soon as only kept jobs are left: the harness then has `kept_job`, which keeps them until it is closed.
+int supervise(JobTree& tree, std::vector<HANDLE> reasons, const HarnessWatch* harness, HANDLE& kept_job) {
   while (const std::optional<Wait> wait = tree.step()) {
-    if (heir != nullptr && tree.is_keeping()) kept_job = heir->give_to_harness(tree.job().get());
+    if (harness != nullptr && tree.is_keeping()) kept_job = harness->give_to_harness(tree.job().get());
     if (kept_job != nullptr) break;
     std::vector<HANDLE> handles = reasons;
     handles.push_back(wait->handle);
@@ -69,7 +69,7 @@ int supervise(JobTree& tree, std::vector<HANDLE> reasons, const HarnessWatch* he
   }
   const auto code = static_cast<int>(tree.root_exit_code().value_or(kExitTerminated));
   if (!tree.limit_hit().empty()) return fail(code, explain_limit_hit(tree.limit_hit()));
-  const std::string cleanup_error = tree.outcome().cleanup_error;
+  const std::string cleanup_error = tree.cleanup_error();
   return cleanup_error.empty() ? code : fail(code, kContainerLeft + cleanup_error);
 }
 

@@ -5,7 +5,7 @@ import { checkMaySpawn } from '../core/permission.js';
 import type { Guarantee } from '../core/reports.js';
 import { native } from '../native.js';
 import { explaining } from './failures.js';
-import { checkRuntimeTakes } from './job-runtimes.js';
+import { checkRuntimeTakes } from './job-addon.js';
 import { posix } from './keeper-addon.js';
 
 export interface Capability {

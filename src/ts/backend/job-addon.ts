@@ -1,7 +1,8 @@
 // The addon's Windows half: see src/native/addon/windows.cc.
+import { ContainedError } from '../core/errors.js';
 import type { LimitHit } from '../core/limits.js';
-import { type Addon, native, type OsString, type ProcessId } from '../native.js';
-import type { StdioSlot, TreeOutcome } from './tree.js';
+import { type Addon, native, type OsString, type ProcessId, type ShutdownReport } from '../native.js';
+import type { StdioSlot } from './tree.js';
 
 declare const brand: unique symbol;
 /** Holds the job's only handle until `releaseTree()`, or until the thread that started it ends. */
@@ -31,7 +32,8 @@ export interface TreeState {
   /** Present once the root has exited. `killed` means that the shutdown did it. */
   root?: { exitCode: number; killed: boolean };
   /** Present once the shutdown is over. */
-  outcome?: Omit<TreeOutcome, 'keeperLost' | 'spared'>;
+  report?: ShutdownReport;
+  cleanupError?: string;
 }
 
 interface WindowsAddon extends Addon {
@@ -58,4 +60,18 @@ interface WindowsAddon extends Addon {
 
 export function windowsAddon(): WindowsAddon {
   return native<WindowsAddon>();
+}
+
+// On Windows the addon hands pipes to the runtime, and takes descriptors from it, as only Node fully allows.
+
+/** Deno lacks libuv's calls for both. Bun has them, but never reads from the pipe. */
+export function checkRuntimeTakes(stdio: StdioSlot[]): void {
+  const { bun, deno } = process.versions;
+  const works = (slot: StdioSlot): boolean => slot === 'ignore' || (!deno && (!bun || typeof slot === 'number'));
+  if (stdio.every(works)) return;
+  throw new ContainedError(
+    'ERR_CONTAINED_UNSUPPORTED_PLATFORM',
+    `On Windows, ${deno ? 'Deno' : 'Bun'} cannot connect to a contained command's stdio. Give the result of ` +
+      'containCommand() to child_process.spawn() or to your MCP client, or run on Node.',
+  );
 }

@@ -2,8 +2,7 @@ import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { clearInterval, nextTick, setInterval } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
-import { type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
-import { checkRuntimeTakes } from './job-runtimes.js';
+import { checkRuntimeTakes, type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
 import { flagsOf, type Graces, type LaunchRequest, type Tree, type TreeListener } from './tree.js';
 
 /** Every signal terminates on Windows. Node reports these by their own names, and the rest as SIGKILL. */
@@ -41,7 +40,7 @@ export class JobTree implements Tree {
     request: LaunchRequest,
     private readonly listener: TreeListener,
   ) {
-    // Node-API would swallow what a listener throws, so the news is told outside its callback.
+    // Node-API would swallow what a listener throws, so the listener is called outside its callback.
     const { handle, pid, fds } = start(request, () => nextTick(() => this.#tellNews()));
     this.#handle = handle;
     this.pid = pid;
@@ -97,9 +96,9 @@ export class JobTree implements Tree {
 
   #tellNews(): void {
     if (!this.#handle) return;
-    const { limitHit, root, outcome } = this.#addon.readTree(this.#handle);
+    const { limitHit, root, report, cleanupError = null } = this.#addon.readTree(this.#handle);
     if (limitHit) this.listener.limitHit(limitHit);
-    if (outcome) this.#release();
+    if (report) this.#release();
     else this.#watchOutput(this.#handle);
     try {
       if (root && !this.#rootExited) {
@@ -108,7 +107,7 @@ export class JobTree implements Tree {
         this.listener.rootExited(signal ? null : root.exitCode, signal);
       }
     } finally {
-      if (outcome) this.listener.closed({ ...outcome, spared: [], keeperLost: false });
+      if (report) this.listener.closed({ ...report, cleanupError, keeperLost: false });
       else if (root && this.#keepsJobs) this.listener.kept();
     }
   }

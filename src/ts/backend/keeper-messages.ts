@@ -1,6 +1,4 @@
-// The messages of a keeper, and of the wrapper and its relay: see src/native/protocol/message.h.
-import type { EndedProcess, SpareReason } from '../core/reports.js';
-import type { ProcessId, SparedId } from '../native.js';
+import type { ProcessId } from '../native.js';
 
 const HEADER_BYTES = 4;
 
@@ -30,23 +28,6 @@ export function encodeMessage(fields: readonly string[]): Buffer {
   return bytes;
 }
 
-/** Cuts a message's fields into records of `size` fields each. */
-function toRecords(fields: readonly string[], size: number): string[][] {
-  return Array.from({ length: fields.length / size }, (_, index) => fields.slice(index * size, (index + 1) * size));
-}
-
 export function toProcessIds(fields: readonly string[]): ProcessId[] {
-  return toRecords(fields, 2).map(([pid, start = '']) => ({ pid: Number(pid), start }));
-}
-
-export function toEnded(fields: readonly string[]): EndedProcess[] {
-  return toRecords(fields, 2).map(([pid, command = '']) => ({ pid: Number(pid), command }));
-}
-
-export function toSpared(fields: readonly string[]): SparedId[] {
-  return toRecords(fields, 3).map(([pid, start = '', reason]) => ({
-    pid: Number(pid),
-    start,
-    reason: reason as SpareReason,
-  }));
+  return fields.flatMap((pid, index) => (index % 2 === 0 ? { pid: Number(pid), start: fields[index + 1] ?? '' } : []));
 }

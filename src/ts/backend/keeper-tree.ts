@@ -2,13 +2,13 @@ import type { Socket } from 'node:net';
 import { keeperPath } from '../binaries.js';
 import { DEFAULT_GRACE_MS, guaranteeOf, LONGEST_EXTENSION_MS } from '../core/containment.js';
 import type { Enforcement, LimitHit } from '../core/limits.js';
-import type { EndedProcess, Guarantee } from '../core/reports.js';
+import type { EndedProcess, Guarantee, SpareReason } from '../core/reports.js';
 import { signalName, signalNumber } from '../core/signals.js';
-import { clearInterval, setImmediate, setInterval } from '../core/timers.js';
+import { clearInterval, nextTick, setImmediate, setInterval } from '../core/timers.js';
 import type { ProcessId, SparedId } from '../native.js';
-import { Keeper } from './keeper.js';
-import { posix, Slot } from './keeper-addon.js';
-import { toEnded, toProcessIds, toSpared } from './keeper-messages.js';
+import { posix, Slot, type StartedKeeper } from './keeper-addon.js';
+import { toProcessIds } from './keeper-messages.js';
+import { adoptSockets, readLifeline } from './lifeline.js';
 import { flagsOf, type Graces, type LaunchRequest, type Tree, type TreeListener, type TreeOutcome } from './tree.js';
 
 /** A keeper that is this late past both graces, well past its own deadline for SIGKILL, has been stopped. */
@@ -34,13 +34,13 @@ export class KeeperTree implements Tree {
   readonly guarantee: Guarantee;
   readonly enforcement: Enforcement | undefined;
   readonly streams: (Socket | null)[];
-  readonly #keeper: Keeper;
+  readonly #keeper: StartedKeeper;
+  readonly #lifeline: Socket;
   #rootRunning = true;
   #graces: Graces;
-  readonly #cleanupMs: number;
   #cleanupError: string | null = null;
-  #ended: EndedProcess[] = [];
-  #spared: SparedId[] = [];
+  readonly #ended: EndedProcess[] = [];
+  readonly #spared: SparedId[] = [];
   #outcome: TreeOutcome | undefined;
   #finished = false;
   #overdue: NodeJS.Timeout | undefined;
@@ -52,57 +52,67 @@ export class KeeperTree implements Tree {
   ) {
     const { file, argv, env, containment, cwd = '', uid = -1, gid = -1 } = request;
     const flags = flagsOf(request);
-    const started = posix().startKeeper(keeperPath(), { flags, file, argv, env, cwd, uid, gid }, toSlots(request));
-    this.#keeper = new Keeper(started, request, {
-      message: (fields) => this.#onMessage(fields),
-      gone: () => this.#onKeeperGone(),
-    });
+    this.#keeper = posix().startKeeper(keeperPath(), { flags, file, argv, env, cwd, uid, gid }, toSlots(request));
+    [this.#lifeline, ...this.streams] = adoptSockets(this.#keeper, request) as [Socket, ...(Socket | null)[]];
+    readLifeline(this.#lifeline, this.#onMessage.bind(this), this.#onKeeperGone.bind(this));
     this.#graces = containment;
-    this.#cleanupMs = started.hasContainer ? CLEANUP_DEADLINE_MS : 0;
-    this.enforcement = started.enforcement || undefined;
+    this.enforcement = this.#keeper.enforcement || undefined;
     this.pid = this.#keeper.root.pid;
-    this.streams = this.#keeper.streams;
     this.guarantee = guaranteeOf(containment);
   }
 
   signalRoot(signal: number): string | undefined {
-    return this.#keeper.signalRoot(signal);
+    // Sent from here where possible, so that it has arrived when kill() returns, as in Node.
+    try {
+      const delivery = posix().signalRoot(this.#keeper.pid, this.#keeper.root, signal);
+      if (delivery !== 'gone') return delivery === 'sent' ? undefined : 'EPERM';
+    } catch {
+      // We are out of descriptors.
+    }
+    // The root may only be hidden from us. Its parent can always signal it.
+    this.#send('signal', String(signal));
+    return undefined;
   }
 
   signalAll(signal: number): void {
-    this.#keeper.send('signal-tree', String(signal));
+    this.#send('signal-tree', String(signal));
   }
 
   close({ stdinGraceMs, termGraceMs }: Graces): void {
     if ((stdinGraceMs ?? termGraceMs) !== undefined) {
-      this.#keeper.send('graces', String(stdinGraceMs ?? ''), String(termGraceMs ?? ''));
+      this.#send('graces', String(stdinGraceMs ?? ''), String(termGraceMs ?? ''));
       const before = this.#graces;
       this.#graces = {
         stdinGraceMs: stdinGraceMs ?? before.stdinGraceMs,
         termGraceMs: termGraceMs ?? before.termGraceMs,
       };
     }
-    this.#keeper.send('close');
+    this.#send('close');
     this.#killIfOverdue();
   }
 
   cancel(signal: number): void {
-    this.#keeper.send('cancel', String(signal));
+    this.#send('cancel', String(signal));
     this.#killIfOverdue();
   }
 
   onWrapperKilled(): void {
-    this.#keeper.send('wrapper-killed');
+    this.#send('wrapper-killed');
   }
 
   members(): Promise<ProcessId[]> {
     return new Promise((resolve) => {
-      if (this.#listing.push(resolve) === 1) this.#keeper.send('members');
+      if (this.#listing.push(resolve) === 1) this.#send('members');
     });
   }
 
   setReferenced(referenced: boolean): void {
-    this.#keeper.setReferenced(referenced);
+    this.#lifeline[referenced ? 'ref' : 'unref']();
+  }
+
+  #send(...fields: string[]): void {
+    // Not through the socket: a write that met EPIPE would destroy it with the keeper's report still unread.
+    if (!this.#lifeline.destroyed) posix().tellKeeper(this.#keeper.pid, fields);
   }
 
   /** Ticks are counted rather than time, so that a pause of the whole machine is not held against the keeper. */
@@ -110,9 +120,13 @@ export class KeeperTree implements Tree {
     let waitedMs = 0;
     this.#overdue ??= setInterval(() => {
       waitedMs += TICK_MS;
-      if (waitedMs < longestGraces(this.#graces) + this.#cleanupMs + KEEPER_OVERDUE_MS) return;
+      if (
+        waitedMs <
+        longestGraces(this.#graces) + (this.#keeper.hasContainer ? CLEANUP_DEADLINE_MS : 0) + KEEPER_OVERDUE_MS
+      )
+        return;
       // A blocked event loop can make the timer fire with the report waiting to be read, so that comes first.
-      setImmediate(() => this.#finished || this.#keeper.kill());
+      setImmediate(() => this.#finished || posix().killKeeper(this.#keeper.pid));
     }, TICK_MS).unref();
   }
 
@@ -125,8 +139,9 @@ export class KeeperTree implements Tree {
     if (name === 'members') this.#answerListing(toProcessIds(fields));
     if (name === 'limit') this.listener.limitHit(fields[0] as LimitHit);
     if (name === 'cleanup-failed') this.#cleanupError = fields[0] as string;
-    if (name === 'ended') this.#ended = toEnded(fields);
-    if (name === 'spared') this.#spared = toSpared(fields);
+    const [first = '', second = '', third = ''] = fields;
+    if (name === 'ended') this.#ended.push({ pid: Number(first), command: second });
+    if (name === 'spared') this.#spared.push({ reason: first as SpareReason, pid: Number(second), start: third });
     if (name !== 'closed') return;
     const [endedBy, terminated, durationMs, ...survivors] = fields;
     this.#outcome = {
@@ -156,19 +171,20 @@ export class KeeperTree implements Tree {
 
   #onKeeperGone(): void {
     if (!this.#outcome) {
-      this.#keeper.sweep(({ doubtful: _, ...report }) =>
-        this.#finish({ ...report, endedBy: 'kill', keeperLost: true, cleanupError: null }),
+      // Node-API would swallow what a listener throws, so the report is given outside its callback.
+      posix().sweepTree(this.#keeper.pid, ([report]) =>
+        nextTick(() => this.#finish({ ...report, endedBy: 'kill', keeperLost: true, cleanupError: null })),
       );
       return;
     }
-    this.#keeper.reap();
+    posix().reapKeeper(this.#keeper.pid);
     if (!this.#finished) this.#finish(this.#outcome);
   }
 
   #finish(outcome: TreeOutcome): void {
     this.#finished = true;
     clearInterval(this.#overdue);
-    this.#keeper.setReferenced(false);
+    this.#lifeline.unref();
     this.#answerListing(outcome.survivors);
     try {
       // Only its parent could have told how the root ended. The backstop or the sweep has killed it.

@@ -1,9 +1,9 @@
-// The platform seam. Everything above it behaves like child_process; everything below it holds a tree.
+// What the rest of the library needs from a platform. A keeper and a Windows job each implement `Tree`.
 import type { Socket } from 'node:net';
 import { type Containment, containmentFlags } from '../core/containment.js';
 import type { Enforcement, LimitHit } from '../core/limits.js';
 import type { CloseReport, Guarantee } from '../core/reports.js';
-import type { OsString, ProcessId, SparedId } from '../native.js';
+import type { OsString, ProcessId, ShutdownReport } from '../native.js';
 
 /** What the root gets at one descriptor. A number is a descriptor of the harness to share. */
 export type StdioSlot = 'pipe' | 'overlapped' | 'ignore' | 'ipc' | number;
@@ -40,11 +40,9 @@ export function flagsOf({ containment, isServer }: LaunchRequest): string[] {
   return isServer ? containmentFlags(containment) : [...containmentFlags(containment), '--no-server'];
 }
 
-export interface TreeOutcome
-  extends Pick<CloseReport, 'endedBy' | 'terminated' | 'ended' | 'durationMs' | 'keeperLost' | 'cleanupError'> {
-  survivors: ProcessId[];
-  spared: SparedId[];
-}
+export type TreeOutcome = Omit<ShutdownReport, 'doubtful'> &
+  Partial<ShutdownReport> &
+  Pick<CloseReport, 'keeperLost' | 'cleanupError'>;
 
 /** `rootExited` and `closed` are called at most once, and none from within the launch itself. */
 export interface TreeListener {

@@ -1,13 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
-import { LineReader } from '../connection/line-reader.js';
-import { mayBeMessage, textOf, withoutInvisibleStart } from '../connection/message.js';
-
-interface Message {
-  id?: unknown;
-  method?: string;
-  result?: Record<string, unknown>;
-  error?: { message?: unknown };
-}
+import { LineWriter } from '../connection/line-writer.js';
+import { isReply, isRequest, type Line, type Message, ownLine } from '../connection/message.js';
+import { VerbatimDecoder } from '../connection/verbatim-decoder.js';
 
 export interface ToolCall {
   name: string;
@@ -22,28 +16,21 @@ const STATELESS_META = {
   'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
   'io.modelcontextprotocol/clientCapabilities': {},
 };
-const MAX_LINE_BYTES = 10 * 2 ** 20;
-
-function parse(line: string): Message {
-  if (!mayBeMessage(line)) return {};
-  try {
-    return JSON.parse(withoutInvisibleStart(line)) ?? {};
-  } catch {
-    return {}; // Clients skip a line that is not JSON.
-  }
-}
 
 /** As much of an MCP client as it takes to put a server to work. Its calls reject with a plain Error. */
 export class Client {
-  readonly #stdin: Writable;
+  readonly #writer: LineWriter;
   readonly #waiting = new Map<unknown, (reply: Message) => void>();
   #lastId = 0;
   #meta: object | undefined;
 
   constructor(stdin: Writable, stdout: Readable) {
-    this.#stdin = stdin.on('error', () => {}); // The caller watches for the server's exit.
-    const reader = new LineReader(MAX_LINE_BYTES, (line) => this.#receive(parse(textOf(line))));
-    stdout.on('data', (chunk: Buffer) => reader.push(chunk));
+    this.#writer = new LineWriter(stdin.on('error', () => {})); // The caller watches for the server's exit.
+    const decoder = new VerbatimDecoder(
+      (line) => this.#receive(line),
+      () => true,
+    );
+    stdout.on('data', (chunk: Buffer) => decoder.push(chunk));
   }
 
   async connect(): Promise<void> {
@@ -73,15 +60,15 @@ export class Client {
     return new Promise((resolve) => this.#waiting.set(id, resolve));
   }
 
-  #receive(message: Message): void {
-    const { id, method } = message;
-    if (method === undefined && (message.result || message.error)) this.#waiting.get(id)?.(message);
-    else if (id === undefined || method === undefined) return;
-    else if (method === 'ping') this.#send({ id, result: {} });
+  #receive({ value }: Line): void {
+    if (isReply(value)) this.#waiting.get(value.id)?.(value);
+    if (!isRequest(value)) return;
+    const { id, method } = value;
+    if (method === 'ping') this.#send({ id, result: {} });
     else this.#send({ id, error: { code: -32601, message: 'Method not found' } });
   }
 
-  #send(message: object): void {
-    if (this.#stdin.writable) this.#stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  #send(message: Message): void {
+    this.#writer.write(ownLine(message));
   }
 }

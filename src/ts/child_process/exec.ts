@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { wrongType } from '../core/node-errors.js';
 import { checkObject, checkText, isOptions, ownFields } from '../spawn/arguments.js';
 import type { Output } from './output.js';
-import { type RunOptions, run } from './run.js';
+import { type ExecOptions, run } from './run.js';
 import type { Callback, Exec, ExecFile } from './types.js';
 
 type Call = (...words: unknown[]) => unknown;
@@ -13,7 +13,7 @@ function runFile(file: unknown, ...rest: unknown[]): unknown {
   if (typeof first === 'function') return runFile(file, null, null, first);
   const [args, options, callback] = isOptions(first) ? [null, ...rest] : rest;
   if (typeof options === 'function') return runFile(file, args, null, options);
-  const given = checkObject('options', options ?? {}) as RunOptions & { argv0?: unknown };
+  const given = checkObject('options', options ?? {}) as ExecOptions & { argv0?: unknown };
   if (callback != null && typeof callback !== 'function') throw wrongType('callback', 'a function', callback);
   if (given.argv0 != null) checkText('options.argv0', given.argv0);
   return run(file as string, args, given, callback as Callback<Output, Error> | undefined);
@@ -21,7 +21,7 @@ function runFile(file: unknown, ...rest: unknown[]): unknown {
 
 function runScript(command: unknown, options?: unknown, callback?: unknown): unknown {
   if (typeof options === 'function') return runScript(command, null, options);
-  const given = ownFields(options as RunOptions);
+  const given = ownFields(options as ExecOptions);
   return runFile(command, { ...given, shell: typeof given.shell === 'string' ? given.shell : true }, callback);
 }
 

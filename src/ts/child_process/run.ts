@@ -12,7 +12,7 @@ import { start } from '../spawn/spawn.js';
 import { Gatherer, type Output } from './output.js';
 import type { Callback, Contained } from './types.js';
 
-export type RunOptions = Contained<ExecFileOptions> & { encoding?: string | null | undefined };
+export type ExecOptions = Contained<ExecFileOptions> & { encoding?: string | null | undefined };
 
 const MAX_BUFFER = 1024 * 1024;
 
@@ -36,10 +36,10 @@ function checkMaxBuffer(value: unknown): number {
 export function run(
   file: string,
   args: unknown,
-  given: RunOptions,
+  given: ExecOptions,
   callback?: Callback<Output, Error>,
 ): ContainedChild {
-  const options = ownFields<RunOptions>({ encoding: 'utf8', maxBuffer: MAX_BUFFER }, given);
+  const options = ownFields<ExecOptions>({ encoding: 'utf8', maxBuffer: MAX_BUFFER }, given);
   const timeout = checkTimeout(options.timeout);
   const maxBuffer = checkMaxBuffer(options.maxBuffer);
   const killSignal = checkKillSignal(options.killSignal);

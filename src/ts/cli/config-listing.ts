@@ -18,7 +18,7 @@ export interface Row {
   entry: Entry;
   state: string;
   color?: Color | undefined;
-  /** Never cut short, as the command is that stands in its absence. */
+  /** Shown whole. Without one the command is shown, cut to fit. */
   reason?: string | undefined;
 }
 

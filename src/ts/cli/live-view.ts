@@ -1,7 +1,6 @@
 import type { ServerReport } from '../orphans/types.js';
 import { clip, outputWidth, paint } from './columns.js';
-import { containerLines } from './container-lines.js';
-import { headline, serverTable } from './server-table.js';
+import { containerLines, headline, serverTable } from './server-table.js';
 
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l'; // the alternate screen, with no cursor and no wrapping
 const LEAVE = '\x1b[?7h\x1b[?25h\x1b[?1049l';

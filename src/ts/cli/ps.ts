@@ -4,8 +4,7 @@ import { findServers } from '../orphans/find.js';
 import type { ServerReport, WatchOptions } from '../orphans/types.js';
 import { numberFlag, pidFlags } from '../wrapper/number-flags.js';
 import { clip, outputWidth, paint, toJson } from './columns.js';
-import { containerLines } from './container-lines.js';
-import { headline, serverTable } from './server-table.js';
+import { containerLines, headline, serverTable } from './server-table.js';
 
 export const usage: string = `Usage: spawn-contained ps [options]
 

@@ -4,8 +4,7 @@ import { findReapable, findReapableContainers, reapOrphans } from '../orphans/re
 import type { ContainerReport, ReapReport, Server } from '../orphans/types.js';
 import { numberFlag, pidFlags } from '../wrapper/number-flags.js';
 import { formatBytes, outputWidth, plural, toJson } from './columns.js';
-import { containerLines } from './container-lines.js';
-import { serverTable } from './server-table.js';
+import { containerLines, serverTable } from './server-table.js';
 
 export const usage: string = `Usage: spawn-contained reap [options]
 

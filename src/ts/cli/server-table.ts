@@ -1,5 +1,5 @@
 import { printable } from '../core/printable.js';
-import type { Server, ServerReport, ServerWarning } from '../orphans/types.js';
+import type { Container, ContainerReport, Server, ServerReport, ServerWarning } from '../orphans/types.js';
 import { type Color, clip, formatAge, formatBytes, pad, paint, shortCommand, widthOf } from './columns.js';
 
 /** Below this width, the reason goes on a line of its own. */
@@ -102,4 +102,21 @@ export function serverTable(servers: Server[], width: number, watching = false):
   });
   const titles = line(({ title }) => title);
   return [[paint('bold', titles)], ...rows];
+}
+
+function describe({ engine, id, name, image, status, reason, running, createdAt }: Container, width: number): string[] {
+  const color = status === 'orphaned' ? 'red' : 'yellow';
+  const lines = [
+    `${engine} ${id}  ${status}  ${formatAge(createdAt)}  ${name}  ${image}`,
+    `  ${running ? '' : 'not running, but never removed; '}${reason}`,
+  ];
+  return lines.map((line) => paint(color, clip(printable(line), width)));
+}
+
+/** No line is wider than `width`. */
+export function containerLines({ containers, engineErrors }: ContainerReport, width: number): string[] {
+  return [
+    ...containers.flatMap((container) => describe(container, width)),
+    ...engineErrors.map((error) => paint('dim', clip(printable(`Containers were not checked: ${error}`), width))),
+  ];
 }

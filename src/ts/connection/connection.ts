@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { MAX_DURATION_MS } from '../core/checks.js';
 import type { CloseReport } from '../core/reports.js';
 import type { SleepSettings } from '../core/sleep-options.js';
-import { nextTurn } from '../core/timers.js';
+import { clearInterval, nextTurn, setInterval } from '../core/timers.js';
 import type { ServerProcess } from '../spawn/spawn.js';
 import { Lifecycle } from './lifecycle.js';
 import type { Written } from './line-writer.js';
 import type { Line, Message } from './message.js';
-import { Server, type ServerListener, type ServerOptions } from './server.js';
+import { RunningServer, type ServerListener, type ServerOptions } from './server.js';
 import type { SessionState } from './session-state.js';
 
 export interface ConnectionOptions extends ServerOptions {
@@ -52,8 +52,9 @@ export class Connection {
   readonly closed: Promise<SessionEnd>;
   /** Resolves once the last tree is empty too. */
   readonly gone: Promise<unknown>;
-  readonly #lifecycle: Lifecycle;
-  #server: Server | undefined;
+  readonly lifecycle: Lifecycle;
+  /** Undefined between two trees. */
+  server: RunningServer | undefined;
   /** Resolves once the latest tree is empty, with the error if it could not be started. */
   #served: Promise<Error | undefined> | undefined;
   #held: Held | undefined;
@@ -77,11 +78,11 @@ export class Connection {
     this.gone = this.closed.then(() => this.#served);
     const host = {
       toServer: (line: Line): void => {
-        this.#lastWrite = this.#server?.write(line) ?? true;
+        this.#lastWrite = this.server?.write(line) ?? true;
       },
       toClient: listener.line,
       start: (): void => void this.start(),
-      stop: (): void => void this.child?.close(),
+      stop: (): void => void this.server?.child.close(),
       setTimer: (ms: number): void => this.#setIdleTimer(ms),
       now: (): number => performance.now(),
       released: (): void => this.#release(),
@@ -94,53 +95,35 @@ export class Connection {
         onClosed({ cause, lastMessages });
       },
     };
-    this.#lifecycle = new Lifecycle(options.sleep, host, state);
-  }
-
-  /** Undefined while the server sleeps. */
-  get child(): ServerProcess | undefined {
-    return this.#server?.child;
-  }
-
-  get state(): SessionState {
-    return this.#lifecycle.state;
+    this.lifecycle = new Lifecycle(options.sleep, host, state);
   }
 
   /** Whether a line would go straight to a server. */
   get isAwake(): boolean {
-    return this.#lifecycle.phase === 'awake' && this.#server?.input.stream.writable === true;
-  }
-
-  get isAsleep(): boolean {
-    return this.#lifecycle.phase === 'asleep';
-  }
-
-  /** True from the moment that it is asked to close, or is over. */
-  get isClosed(): boolean {
-    return this.#lifecycle.isClosed;
+    return this.lifecycle.phase === 'awake' && this.server?.input.stream.writable === true;
   }
 
   /** Why the session is over, unless that was asked for. */
   get cause(): Error | undefined {
-    return this.#lifecycle.phase === 'over' ? this.#cause : undefined;
+    return this.lifecycle.phase === 'over' ? this.#cause : undefined;
   }
 
   /** The lines that no server has read yet. `isFull` says that the running one is behind with its reading. */
   get queue(): { bytes: number; count: number; isFull: boolean } {
-    const input = this.isAwake ? this.#server?.input : undefined;
+    const input = this.isAwake ? this.server?.input : undefined;
     if (input) return { bytes: input.stream.writableLength, count: input.waitingCount, isFull: input.isFull };
-    return { bytes: this.#held?.bytes ?? 0, count: this.#lifecycle.heldCount, isFull: false };
+    return { bytes: this.#held?.bytes ?? 0, count: this.lifecycle.heldCount, isFull: false };
   }
 
-  /** Starts a server. Resolves with the error if that fails, and otherwise at once. */
+  /** Starts a server. Resolves with the error if that fails. */
   async start(): Promise<Error | undefined> {
     this.#served = this.#serve();
-    return this.#server ? undefined : this.#served;
+    return this.server ? undefined : this.#served;
   }
 
   /** Takes a line from the client. It counts as unwritten only if the session has ended before a server could read it. */
   send(line: Line): Written {
-    const lifecycle = this.#lifecycle;
+    const { lifecycle, server } = this;
     if (!this.isAwake) lifecycle.leaving();
     const { heldCount } = lifecycle;
     this.#lastWrite = true as Written;
@@ -150,35 +133,19 @@ export class Connection {
       this.#held.bytes += line.bytes?.length ?? Buffer.byteLength(line.json ?? '') + 1;
       return this.#held.released;
     }
-    const server = this.#server;
     if (this.#lastWrite === true) return true;
     // After a restart, a request that the old server could not take gets an error reply instead.
-    return this.#lastWrite.then((isWritten) => isWritten || (server?.ended.then(() => !this.isClosed) ?? false));
-  }
-
-  /** Stops reading the server's stdout, or goes on. */
-  setPaused(isPaused: boolean): void {
-    this.#server?.setPaused(isPaused);
-  }
-
-  /** Restarts the idle time. */
-  markUsed(): void {
-    this.#lifecycle.markUsed();
-  }
-
-  /** For a client that has learnt from another copy of the server that it needs no handshake. */
-  assumeMcp(): void {
-    this.#lifecycle.assumeMcp();
+    return this.#lastWrite.then((isWritten) => isWritten || (server?.ended.then(() => !lifecycle.isClosed) ?? false));
   }
 
   close(): void {
-    this.#lifecycle.close();
+    this.lifecycle.close();
     // With onRootExit: 'keep', the tree may have outlasted the session.
-    void this.child?.close();
+    void this.server?.child.close();
   }
 
   #release(): void {
-    this.#held?.release(this.#lifecycle.phase !== 'over');
+    this.#held?.release(this.lifecycle.phase !== 'over');
     this.#held = undefined;
     this.listener.flow();
   }
@@ -188,32 +155,31 @@ export class Connection {
     if (ms === this.#idleMs) return void this.#idleTimer?.refresh();
     clearTimeout(this.#idleTimer);
     this.#idleMs = ms;
-    const onTime = (): unknown => this.options.isClientBehind?.() || this.#lifecycle.timeUp();
+    const onTime = (): unknown => this.options.isClientBehind?.() || this.lifecycle.timeUp();
     this.#idleTimer = setTimeout(onTime, Math.min(ms, MAX_DURATION_MS)).unref();
   }
 
   /** Follows one tree from its start until it is empty. */
   async #serve(): Promise<Error | undefined> {
-    const { listener } = this;
-    const lifecycle = this.#lifecycle;
+    const { listener, lifecycle } = this;
     clearInterval(this.#keepAlive);
     let failure: Error | undefined;
     try {
       const child = this.options.spawn();
       if (child.pid === undefined) throw (await once(child, 'error'))[0];
-      this.#server = new Server(child, this.options, { ...listener, line: (line) => lifecycle.fromServer(line) });
+      this.server = new RunningServer(child, this.options, { ...listener, line: (line) => lifecycle.fromServer(line) });
     } catch (error) {
       // The lifecycle may still be in the call that starts this server.
       await nextTurn();
       failure = error as Error;
       listener.failedToStart(failure);
     }
-    const server = this.#server;
+    const { server } = this;
     this.#cause = failure ?? (await server?.ended);
     lifecycle.ended(this.#cause);
     if (server) {
       const report = await server.gone;
-      this.#server = undefined;
+      this.server = undefined;
       listener.treeClosed?.(report);
     }
     if (!lifecycle.isClosed) this.#keepAlive = setInterval(() => {}, MAX_DURATION_MS);

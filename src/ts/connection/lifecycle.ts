@@ -31,7 +31,7 @@ export interface Host {
   start(): void;
   /** Starts the tree's shutdown. */
   stop(): void;
-  /** Has `timeUp()` called after that long, in place of any call that is due. */
+  /** Calls `timeUp()` after that long. It replaces any earlier timer. */
   setTimer(ms: number): void;
   now(): number;
   /** Says that no line is held any longer. */

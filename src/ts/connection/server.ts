@@ -30,7 +30,7 @@ export interface ServerListener {
 }
 
 /** The stdio of one running server, and how it ends. */
-export class Server {
+export class RunningServer {
   readonly input: LineWriter;
   /** Resolves after its last line, with the cause. There is none if it was told to stop. */
   readonly ended: Promise<Error | undefined>;

@@ -1,8 +1,9 @@
 // Copies of our binaries, in a folder that only this user can write to.
-import { lstatSync, mkdirSync, statSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
-import { copyFiles, digestOf, type Files } from './copies.js';
+import { basename, dirname, join, resolve } from 'node:path';
+import { copyFiles, digestOf, type Files, isRunnable } from './copies.js';
+import { ContainedError } from './errors.js';
 
 const STICKY = 0o1000;
 
@@ -47,3 +48,29 @@ export const WHERE_TO_COPY: string =
   process.platform === 'win32'
     ? 'set LOCALAPPDATA to a writable folder'
     : 'set XDG_CACHE_HOME to a writable folder that is not mounted noexec';
+
+// Some packers and archives drop the executable bit, and some installs are read-only or mounted noexec.
+
+function restoreMode(file: string): boolean {
+  try {
+    chmodSync(file, statSync(file).mode | 0o111);
+  } catch {
+    return false;
+  }
+  return isRunnable(file);
+}
+
+/** Returns `file`, with its executable bit restored if need be, or else the path of a private copy that can run. */
+export function makeRunnable(file: string): string {
+  if (isRunnable(file) || restoreMode(file)) return file;
+  try {
+    return join(copyPrivately([[basename(file), readFileSync(file)]]), basename(file));
+  } catch (cause) {
+    throw new ContainedError(
+      'ERR_CONTAINED_BINARY_UNUSABLE',
+      `${file} is not executable, and no executable copy could be made (${(cause as Error).message}). Run "chmod +x" on ` +
+        `it, or ${WHERE_TO_COPY}.`,
+      { cause },
+    );
+  }
+}

@@ -7,12 +7,12 @@ import type { Session, StartSession } from '../testing/index.js';
 import { containCommand } from '../wrapper/contain-command.js';
 import { PING } from './ping.js';
 
-export interface Launch {
+export interface TrialPlan {
   by: 'child_process' | 'spawnContained' | 'wrapper';
   containment?: ContainmentOptions;
 }
 
-const start: StartSession<Launch> = async (server, { data: { by, containment } }): Promise<Session> => {
+const start: StartSession<TrialPlan> = async (server, { data: { by, containment } }): Promise<Session> => {
   const { command, args } = by === 'wrapper' ? containCommand(server, containment) : server;
   const env = { ...process.env, ...server.env };
   const contained = by === 'spawnContained' ? spawnContained(command, args, { env, ...containment }) : undefined;

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import type { ContainmentOptions } from '../core/containment.js';
 import { spawnContained } from '../spawn/spawn.js';
 import { hostileServer, type RunHarnessOptions, runHarness } from '../testing/index.js';
-import type { Launch } from './harness.js';
+import type { TrialPlan } from './harness.js';
 import { PING } from './ping.js';
 
 export interface Finding {
@@ -15,14 +15,18 @@ export interface Finding {
   count?: { started: number; survivors: number };
 }
 
-type Trial = (timeoutMs: number) => Promise<Finding>;
+type RunTrial = (timeoutMs: number) => Promise<Finding>;
 
 const SHORT_GRACES: ContainmentOptions = { stdinGraceMs: 100, termGraceMs: 100 };
-const CONTAINED: Launch = { by: 'spawnContained', containment: SHORT_GRACES };
+const CONTAINED: TrialPlan = { by: 'spawnContained', containment: SHORT_GRACES };
 /** The control is meant to leak, so there is nothing to wait for. */
 const CONTROL_SETTLE_MS = 500;
 
-async function leaveNothing(timeoutMs: number, data: Launch, more: Partial<RunHarnessOptions> = {}): Promise<Finding> {
+async function leaveNothing(
+  timeoutMs: number,
+  data: TrialPlan,
+  more: Partial<RunHarnessOptions> = {},
+): Promise<Finding> {
   const { started, survivors } = await runHarness({
     harness: new URL('./harness.js', import.meta.url),
     server: 'detached-helper',
@@ -53,7 +57,7 @@ async function politeClose(timeoutMs: number): Promise<Finding> {
   };
 }
 
-/** The innocents are the ones most like members: they start after the root, and one is an orphan in a new session. */
+/** These bystanders are as like members as can be: they start after the root, and one is an orphan in a new session. */
 async function innocents(timeoutMs: number): Promise<Finding> {
   await using server = hostileServer('detached-helper', { lifetimeMs: timeoutMs });
   await using beside = hostileServer('daemon', { lifetimeMs: timeoutMs });
@@ -75,7 +79,7 @@ function guard(timeoutMs: number): Promise<Finding> {
 
 export type TrialName = 'control' | 'crash' | 'namespace' | 'close' | 'helper' | 'wrapper' | 'guard' | 'innocents';
 
-export const TRIALS: Record<TrialName, { title: string; run: Trial }> = {
+export const TRIALS: Record<TrialName, { title: string; run: RunTrial }> = {
   control: { title: 'A crash without containment', run: control },
   crash: { title: 'A crash', run: (timeoutMs) => leaveNothing(timeoutMs, CONTAINED) },
   namespace: {

@@ -33,7 +33,7 @@ function callHandler(handler: () => void): void {
 }
 
 /** One `start()` of a transport, from the wait for its predecessors until its tree is empty. */
-export class Session {
+export class TransportSession {
   #connection: Connection | undefined;
   #isCancelled = false;
   #isSending = false;
@@ -55,14 +55,14 @@ export class Session {
 
   /** False from the moment that the session is asked to close, or is found to be over. */
   get isOpen(): boolean {
-    return !this.#isCancelled && !this.#connection?.isClosed;
+    return !this.#isCancelled && !this.#connection?.lifecycle.isClosed;
   }
 
   get child(): ServerProcess | undefined {
-    return this.#connection?.child;
+    return this.#connection?.server?.child;
   }
 
-  async start(previous: Session | undefined): Promise<void> {
+  async start(previous: TransportSession | undefined): Promise<void> {
     // With nothing to wait for, the pid is there as soon as start() has been called, as with the SDK.
     const failure = await (previous || this.server.key !== undefined ? this.#connectAfter(previous) : this.#connect());
     if (failure) throw failure;
@@ -70,7 +70,7 @@ export class Session {
 
   async send(message: JSONRPCMessage): Promise<void> {
     const connection = this.#connection;
-    if (!connection || connection.isClosed) throw notConnected(connection?.cause);
+    if (!connection || connection.lifecycle.isClosed) throw notConnected(connection?.cause);
     const json = JSON.stringify(message);
     const { bytes, count } = connection.queue;
     const { maxWriteBufferSize } = this.settings;
@@ -89,7 +89,7 @@ export class Session {
   }
 
   assumeMcp(): void {
-    this.#connection?.assumeMcp();
+    this.#connection?.lifecycle.assumeMcp();
   }
 
   async close(): Promise<void> {
@@ -102,7 +102,7 @@ export class Session {
     await Promise.all([this.#previous, this.#closed, this.#gone]);
   }
 
-  #connectAfter(previous: Session | undefined): Promise<Error | undefined> {
+  #connectAfter(previous: TransportSession | undefined): Promise<Error | undefined> {
     const { scope, key } = this.server;
     this.#previous = previous?.close();
     return new Promise((resolve) => {

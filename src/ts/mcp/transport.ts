@@ -13,7 +13,7 @@ import {
   type StdioServerParameters,
   warnOfIgnored,
 } from './parameters.js';
-import { Session } from './session.js';
+import { TransportSession } from './session.js';
 
 const FIRST_WITHOUT_HANDSHAKE = '2026-07-28';
 
@@ -22,7 +22,7 @@ const STATE = Symbol('state');
 
 interface TransportState {
   settings: SessionSettings;
-  session?: Session;
+  session?: TransportSession;
   stderr: StderrPipe | undefined;
   isClient2?: boolean;
 }
@@ -81,12 +81,17 @@ export class ContainedStdioClientTransport {
       );
     }
     if (previous && this[STATE].stderr) this[STATE].stderr = new StderrPipe();
-    this[STATE].session = new Session(parametersIn(this._serverParams), this[STATE].settings, this[STATE].stderr, {
-      message: (message) => this.onmessage?.(message),
-      error: (error) => this.onerror?.(error),
-      close: () => this.onclose?.(),
-      failsOwnCalls: () => this[STATE].isClient2 === true,
-    });
+    this[STATE].session = new TransportSession(
+      parametersIn(this._serverParams),
+      this[STATE].settings,
+      this[STATE].stderr,
+      {
+        message: (message) => this.onmessage?.(message),
+        error: (error) => this.onerror?.(error),
+        close: () => this.onclose?.(),
+        failsOwnCalls: () => this[STATE].isClient2 === true,
+      },
+    );
     await this[STATE].session.start(previous);
   }
 
@@ -117,7 +122,7 @@ export class ContainedStdioClientTransport {
     return this.close();
   }
 
-  /** @internal The 2.x client probes on a sibling only if the class itself has this. The sibling is owed no patience. */
+  /** @internal The 2.x client probes on a sibling only if the class itself has this. The sibling gets no grace. */
   async _dispose(): Promise<void> {
     const child = this._process;
     const closed = this[STATE].session?.close();

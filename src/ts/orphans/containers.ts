@@ -44,7 +44,7 @@ async function listLeft(engine: Engine): Promise<Inspected[]> {
   return found.filter(({ State, HostConfig }) => State.Running || HostConfig.AutoRemove);
 }
 
-/** Nothing while somebody answers for it. */
+/** Nothing while its harness or its cleanup process is alive. */
 function judge({ Config: { Labels } }: Inspected): Pick<Container, 'status' | 'reason'> | undefined {
   const marker = parseMarker(Labels?.[TREE_LABEL]);
   const [, machine, pid, start = ''] = CLEANUP_PROCESS.exec(Labels?.[CLEANUP_LABEL] ?? '') ?? [];

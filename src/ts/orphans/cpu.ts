@@ -2,7 +2,7 @@ import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { liveRecords } from '../backend/process-info.js';
 import type { ProcessRecord } from '../native.js';
-import { type Sighting, sum } from './look.js';
+import { type FoundServer, sum } from './look.js';
 import { identify } from './table.js';
 
 /** The CPU time of each process at one moment. */
@@ -20,22 +20,22 @@ const SPINNING_PERCENT = 30;
 const SPINNING_PERCENT_WHEN_BUSY = 3;
 const BUSY_IDLE_SHARE = 0.1;
 
-const isOrphan = ({ server }: Sighting): boolean => server.status === 'orphaned';
+const isOrphan = ({ server }: FoundServer): boolean => server.status === 'orphaned';
 
-function sample(sightings: Sighting[]): CpuSample {
-  const idleMs = sightings.some(isOrphan) ? sum(cpus().map(({ times }) => times.idle)) : undefined;
-  const records = liveRecords(sightings.flatMap(({ tree }) => tree.members));
+function sample(found: FoundServer[]): CpuSample {
+  const idleMs = found.some(isOrphan) ? sum(cpus().map(({ times }) => times.idle)) : undefined;
+  const records = liveRecords(found.flatMap(({ tree }) => tree.members));
   const cpuMs = new Map(records.map((record) => [identify(record), record.cpuMs]));
   return { atMs: performance.now(), cpuMs, idleMs };
 }
 
-function fillIn(sightings: Sighting[], before: CpuSample): CpuSample {
-  const after = sample(sightings);
+function fillIn(found: FoundServer[], before: CpuSample): CpuSample {
+  const after = sample(found);
   const usedMs = (member: ProcessRecord): number => {
     const now = after.cpuMs.get(identify(member));
     return now === undefined ? 0 : now - (before.cpuMs.get(identify(member)) ?? now);
   };
-  for (const { tree, server } of sightings) {
+  for (const { tree, server } of found) {
     server.cpuPercent = Math.round((100 * sum(tree.members.map(usedMs))) / (after.atMs - before.atMs));
   }
   return after;
@@ -47,15 +47,15 @@ function wasBusy(before: CpuSample, after: CpuSample): boolean {
 }
 
 /** Fills in the CPU use since an earlier sample, or else over a short one, and flags the orphans that spin. */
-export async function measureCpu(sightings: Sighting[], earlier?: CpuSample): Promise<CpuSample> {
-  const before = earlier ?? sample(sightings);
-  if (!earlier && sightings.length > 0) await sleep(SAMPLE_MS);
-  let after = fillIn(sightings, before);
-  const orphans = sightings.filter(isOrphan).map(({ server }) => server);
+export async function measureCpu(found: FoundServer[], earlier?: CpuSample): Promise<CpuSample> {
+  const before = earlier ?? sample(found);
+  if (!earlier && found.length > 0) await sleep(SAMPLE_MS);
+  let after = fillIn(found, before);
+  const orphans = found.filter(isOrphan).map(({ server }) => server);
   // The OS counts in ticks, so over a short sample a timer that fired once looks like a share of a core.
   if (!earlier && orphans.some(({ cpuPercent }) => cpuPercent > 0 && cpuPercent < SPINNING_PERCENT)) {
     await sleep(SECOND_SAMPLE_MS);
-    after = fillIn(sightings, before);
+    after = fillIn(found, before);
   }
   const threshold = wasBusy(before, after) ? SPINNING_PERCENT_WHEN_BUSY : SPINNING_PERCENT;
   for (const orphan of orphans) if (orphan.cpuPercent >= threshold) orphan.warnings.push('spinning');

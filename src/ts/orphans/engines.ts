@@ -28,14 +28,14 @@ export function findEngines(): Engine[] {
   );
 }
 
-export interface Output {
+export interface ProgramResult {
   stdout: string;
   /** Why the command failed, if it did. A program that is not installed has no output, and no complaint. */
   complaint: string | undefined;
 }
 
 /** Not contained: Podman may start a process that all its containers share. A `timeout` of 0 is none. */
-export function runProgram(file: string, args: string[], timeout: number = ANSWER_MS): Promise<Output> {
+export function runProgram(file: string, args: string[], timeout: number = ANSWER_MS): Promise<ProgramResult> {
   // Windows looks for the program in the working folder first.
   const options = { cwd: dirname(process.execPath), timeout, maxBuffer: 2 ** 28, windowsHide: true };
   return new Promise((resolve) => {

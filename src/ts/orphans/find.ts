@@ -6,7 +6,7 @@ import type { FindOptions, ServerReport } from './types.js';
 /** The stdio MCP servers and contained trees on this machine, as `spawn-contained ps --json` prints them. */
 export async function findServers(options: FindOptions = {}): Promise<ServerReport> {
   const pids = checkPids(options.pids);
-  const sightings = select(look(options.all), pids);
-  const [containers] = await Promise.all([findContainers(pids), measureCpu(sightings)]);
-  return toReport(sightings, containers);
+  const found = select(look(options.all), pids);
+  const [containers] = await Promise.all([findContainers(pids), measureCpu(found)]);
+  return toReport(found, containers);
 }

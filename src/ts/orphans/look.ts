@@ -7,7 +7,7 @@ import type { ContainerReport, Server, ServerReport, ServerStatus } from './type
 import { judge, type Verdict } from './verdict.js';
 
 /** A row, and the processes behind it. */
-export interface Sighting {
+export interface FoundServer {
   tree: FoundTree;
   server: Server;
 }
@@ -55,19 +55,19 @@ function flagDuplicates(servers: Server[]): void {
 }
 
 /** Every tree on the machine, without its CPU use. */
-export function look(all = false): Sighting[] {
+export function look(all = false): FoundServer[] {
   const survey = new Survey(all);
-  const sightings = splitOffSpared(survey).map((tree) => ({ tree, server: describe(tree, judge(survey, tree)) }));
-  flagDuplicates(sightings.filter(({ tree }) => tree.server).map(({ server }) => server));
-  return sightings.sort(({ server: a }, { server: b }) => RANK[a.status] - RANK[b.status] || b.rssBytes - a.rssBytes);
+  const found = splitOffSpared(survey).map((tree) => ({ tree, server: describe(tree, judge(survey, tree)) }));
+  flagDuplicates(found.filter(({ tree }) => tree.server).map(({ server }) => server));
+  return found.sort(({ server: a }, { server: b }) => RANK[a.status] - RANK[b.status] || b.rssBytes - a.rssBytes);
 }
 
-export function select(sightings: Sighting[], pids: ReadonlySet<number> | undefined): Sighting[] {
-  return pids ? sightings.filter(({ server }) => server.pids.some((pid) => pids.has(pid))) : sightings;
+export function select(found: FoundServer[], pids: ReadonlySet<number> | undefined): FoundServer[] {
+  return pids ? found.filter(({ server }) => server.pids.some((pid) => pids.has(pid))) : found;
 }
 
-export function toReport(sightings: Sighting[], containers: ContainerReport): ServerReport {
-  const servers = sightings.map(({ server }) => server);
+export function toReport(found: FoundServer[], containers: ContainerReport): ServerReport {
+  const servers = found.map(({ server }) => server);
   const orphans = servers.filter(({ status }) => status === 'orphaned');
   return {
     schemaVersion: 1,

@@ -6,14 +6,14 @@ import { toFlags } from '../core/option.js';
 import type { OrphanedTree, ProcessId, SparedId } from '../native.js';
 import { identify } from './table.js';
 
-interface Tree {
+interface TreeFacts {
   top?: ProcessId;
   members: ProcessId[];
   marker: Marker | undefined;
   server?: ProcessId;
 }
 
-export function toOrphanedTree({ top, members, marker, server }: Tree, others: ProcessId[] = []): OrphanedTree {
+export function toOrphanedTree({ top, members, marker, server }: TreeFacts, others: ProcessId[] = []): OrphanedTree {
   const flags = marker ? [...toFlags(DAEMON_OPTIONS, marker), ...(marker.rootAsked ? ['--root-asked'] : [])] : [];
   // A marker does not name the root, and what looks like a server in a marked tree may be its daemon.
   return { members, others, marker, flags, server: server && !marker ? top : undefined };
@@ -29,6 +29,6 @@ export function findMembers(markers: Marker[]): Map<string, Set<string>> {
 }
 
 /** For each tree, the members that a shutdown spares. */
-export function findSpared(trees: Tree[]): SparedId[][] {
+export function findSpared(trees: TreeFacts[]): SparedId[][] {
   return process.platform === 'win32' ? [] : posix().findSpared(trees.map((tree) => toOrphanedTree(tree)));
 }

@@ -4,14 +4,14 @@ import { DEFAULT_GRACE_MS } from '../core/containment.js';
 import { native, type ShutdownReport } from '../native.js';
 import { endContainers, findContainers } from './containers.js';
 import { measureCpu } from './cpu.js';
-import { checkPids, look, type Sighting, select } from './look.js';
+import { checkPids, type FoundServer, look, select } from './look.js';
 import { toOrphanedTree } from './native-rules.js';
 import { isAbandoned } from './survey.js';
 import { ProcessTable } from './table.js';
 import type { ContainerReport, FindOptions, ReapedServer, ReapOptions, ReapReport } from './types.js';
 
 /** The proven orphans, but for a tree that this process runs in. */
-export async function findReapable(options: FindOptions, all: Sighting[] = look()): Promise<Sighting[]> {
+export async function findReapable(options: FindOptions, all: FoundServer[] = look()): Promise<FoundServer[]> {
   const pids = checkPids(options.pids);
   const table = new ProcessTable();
   const lineage = new Set<number>();
@@ -28,7 +28,7 @@ export async function findReapableContainers({ pids }: FindOptions): Promise<Con
   return { containers: containers.filter(({ status }) => status === 'orphaned'), engineErrors };
 }
 
-function end(orphans: Sighting[], all: Sighting[], termGraceMs: number | undefined): Promise<ShutdownReport[]> {
+function end(orphans: FoundServer[], all: FoundServer[], termGraceMs: number | undefined): Promise<ShutdownReport[]> {
   const trees = orphans.map(({ tree, server }) => {
     // A server that an orphan started has a row of its own, and is not proven to be an orphan itself.
     const others = all
@@ -39,13 +39,17 @@ function end(orphans: Sighting[], all: Sighting[], termGraceMs: number | undefin
   return new Promise((resolve) => native().endOrphans(trees, termGraceMs, resolve));
 }
 
-function toReaped({ tree, server }: Sighting, { endedBy, survivors, doubtful }: ShutdownReport): ReapedServer {
+function toReaped({ tree, server }: FoundServer, { endedBy, survivors, doubtful }: ShutdownReport): ReapedServer {
   // Any daemon that is younger than the tree is doubtful. Only those in a session that may be the tree's own are worth naming.
   const sessions = new Set(
     tree.members.filter(({ pid, sid }) => pid === sid || isAbandoned(tree)).map(({ sid }) => sid),
   );
   const unproven = liveRecords(doubtful).filter(({ sid }) => sessions.has(sid));
-  return { ...server, endedBy, survivors: [...survivors, ...unproven].map(({ pid }) => pid) };
+  return {
+    ...server,
+    endedBy: endedBy as ReapedServer['endedBy'],
+    survivors: [...survivors, ...unproven].map(({ pid }) => pid),
+  };
 }
 
 /** Ends the proven orphans, as `spawn-contained reap --yes` does. */

@@ -23,7 +23,7 @@ export interface FoundTree {
   /** For a process that is no server and has lost its parent: why it may be a server's helper. */
   hint?: string;
   /** Who holds a server's stdin, if that cannot be its harness. */
-  heir?: ProcessRecord | undefined;
+  stdinHolder?: ProcessRecord | undefined;
   /** For a wrapper whose server sleeps: what it will start. */
   sleeper?: WrappedCommand;
   /** Why a shutdown leaves all of it running. */
@@ -48,7 +48,7 @@ export class Survey {
     this.#findServers(order);
     this.#group(order);
     this.#groupStrays(order);
-    this.#findHeirs();
+    this.#findStdinHolders();
   }
 
   programOf(record: ProcessRecord): Program {
@@ -59,7 +59,7 @@ export class Survey {
     return this.#peers.get(pid) ?? UNKNOWN_PEERS;
   }
 
-  /** Whether it is below a live keeper, whose business it is. */
+  /** Whether it is below a live keeper, which will end it. */
   isKept(record: ProcessRecord): boolean {
     let above = this.table.parentOf(record);
     while (above && above.role !== 'keeper' && above.role !== 'watcher') above = this.table.parentOf(above);
@@ -217,14 +217,14 @@ export class Survey {
   }
 
   /** A harness is older than its server. So if only younger processes hold the stdin, they have inherited it. */
-  #findHeirs(): void {
+  #findStdinHolders(): void {
     const open = this.trees.filter(
       ({ server, top }) => server && this.#seemsParentless(top) && this.peersOf(top).stdin.state === 'connected',
     );
     for (const [i, pids] of findStdinHolders(open.map(({ top }) => top.pid)).entries()) {
       const tree = open[i] as FoundTree;
       const [oldest] = pids.flatMap((pid) => this.table.get(pid) ?? []).sort(olderFirst);
-      if (oldest && olderFirst(oldest, tree.top) >= 0) tree.heir = oldest;
+      if (oldest && olderFirst(oldest, tree.top) >= 0) tree.stdinHolder = oldest;
     }
   }
 }

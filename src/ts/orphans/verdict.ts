@@ -48,7 +48,7 @@ function listens({ pid }: ProcessRecord): boolean {
 }
 
 export function judge(survey: Survey, tree: FoundTree): Verdict {
-  const { top, marker, owner, lineage, server, hint, heir } = tree;
+  const { top, marker, owner, lineage, server, hint, stdinHolder } = tree;
   const parent = parentBeyondOurs(survey, top);
   const runner = parent ?? (marker && owner === 'alive' ? survey.table.find(marker.owner) : undefined);
   const hasDeadOwner = marker && lineage && owner === 'dead';
@@ -74,8 +74,8 @@ export function judge(survey: Survey, tree: FoundTree): Verdict {
   if (hasDeadOwner) return verdict('suspected', `its marker names the dead pid ${marker.owner.pid}, but may be a copy`);
   if (hint) return verdict('suspected', `its parent is gone, and ${hint}`);
   if (owner === 'alive') return verdict('attached', 'its owner is alive');
-  if (heir) {
-    const holder = `pid ${heir.pid} (${maskSecrets(survey.programOf(heir).name.slice(0, 64))})`;
+  if (stdinHolder) {
+    const holder = `pid ${stdinHolder.pid} (${maskSecrets(survey.programOf(stdinHolder).name.slice(0, 64))})`;
     return verdict('suspected', `its parent is gone, and its stdin is held by ${holder}, which started after it`);
   }
   if (survey.peersOf(top).stdin.state === 'connected') return verdict('attached', 'its stdin is connected');

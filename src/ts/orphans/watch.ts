@@ -4,7 +4,7 @@ import { invalidOption } from '../core/errors.js';
 import { findContainers } from './containers.js';
 import { type CpuSample, measureCpu } from './cpu.js';
 import { GrowthHistory, type GrowthLimits } from './growth.js';
-import { checkPids, look, type Sighting, select, toReport } from './look.js';
+import { checkPids, type FoundServer, look, select, toReport } from './look.js';
 import { identify } from './table.js';
 import type { Server, ServerReport, WatchOptions } from './types.js';
 
@@ -22,27 +22,27 @@ function checkAtLeast(name: string, value: unknown, least: number, fallback: num
   throw invalidOption(name, `a number that is at least ${least}`, value);
 }
 
-/** Brings the memories to bear, and returns them by member: a tree's top changes when its launcher dies. */
-function remember(sightings: Sighting[], memories: Map<string, History>, limits: GrowthLimits): Map<string, History> {
+/** Adds what the histories know to each row. Returns them by member: a tree's top changes when its launcher dies. */
+function remember(found: FoundServer[], histories: Map<string, History>, limits: GrowthLimits): Map<string, History> {
   const next = new Map<string, History>();
   const taken = new Set<History>();
-  for (const { tree, server } of sightings) {
+  for (const { tree, server } of found) {
     const ids = tree.members.map(identify);
-    const known = ids.map((id) => memories.get(id)).find(Boolean);
+    const known = ids.map((id) => histories.get(id)).find(Boolean);
     const growth = known && !taken.has(known) ? known.growth : new GrowthHistory(limits); // A tree can split.
-    const memory: History = { harness: null, wasAttached: false, orphanedAt: null, ...known, growth };
+    const history: History = { harness: null, wasAttached: false, orphanedAt: null, ...known, growth };
     if (known) taken.add(known);
 
     // A harness that is dying has lost its command line, so the first name that it was seen under stands.
-    const isNew = server.status === 'attached' ? server.harness?.pid !== memory.harness?.pid : !memory.harness;
-    if (server.harness?.name && isNew) memory.harness = server.harness;
-    if (server.status === 'attached') [memory.wasAttached, memory.orphanedAt] = [true, null];
-    else if (memory.wasAttached) memory.orphanedAt ??= new Date().toISOString();
-    server.harness = memory.harness ?? server.harness;
-    server.orphanedAt = memory.orphanedAt;
+    const isNew = server.status === 'attached' ? server.harness?.pid !== history.harness?.pid : !history.harness;
+    if (server.harness?.name && isNew) history.harness = server.harness;
+    if (server.status === 'attached') [history.wasAttached, history.orphanedAt] = [true, null];
+    else if (history.wasAttached) history.orphanedAt ??= new Date().toISOString();
+    server.harness = history.harness ?? server.harness;
+    server.orphanedAt = history.orphanedAt;
     const { rssBytes, cpuPercent } = server;
-    if (memory.growth.add({ atMs: performance.now(), rssBytes, cpuPercent })) server.warnings.push('growing');
-    for (const id of ids) next.set(id, memory);
+    if (history.growth.add({ atMs: performance.now(), rssBytes, cpuPercent })) server.warnings.push('growing');
+    for (const id of ids) next.set(id, history);
   }
   return next;
 }
@@ -57,16 +57,16 @@ export async function* watchServers(options: WatchOptions = {}): AsyncGenerator<
     ratio: checkAtLeast('growthRatio', options.growthRatio, 1, 1.5),
     windowMs: checkAtLeast('growthWindowMs', options.growthWindowMs, 1, 600_000),
   };
-  let memories = new Map<string, History>();
+  let histories = new Map<string, History>();
   let sample: CpuSample | undefined;
   while (!signal?.aborted) {
     const all = look(options.all);
     // A chosen tree stays in view after the process that it was chosen by has gone.
     const chosen = new Set(select(all, pids));
-    const sightings = all.filter((one) => chosen.has(one) || one.tree.members.some((m) => memories.has(identify(m))));
-    sample = await measureCpu(sightings, sample);
-    memories = remember(sightings, memories, limits);
-    yield toReport(sightings, await findContainers(pids));
+    const found = all.filter((one) => chosen.has(one) || one.tree.members.some((m) => histories.has(identify(m))));
+    sample = await measureCpu(found, sample);
+    histories = remember(found, histories, limits);
+    yield toReport(found, await findContainers(pids));
     await sleep(intervalMs, undefined, { signal }).catch(() => {}); // It rejects only on the abort.
   }
 }

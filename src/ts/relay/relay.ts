@@ -55,7 +55,7 @@ export class Relay {
   });
 
   constructor(private readonly options: RelayOptions) {
-    const isMcp = (): boolean => this.#connection.state.speaksMcp;
+    const isMcp = (): boolean => this.#connection.lifecycle.state.speaksMcp;
     this.#connection = new Connection(
       {
         ...options,
@@ -78,7 +78,7 @@ export class Relay {
         },
         treeClosed: (report) => {
           this.#status = statusOfTree(report);
-          if (!this.#connection.isClosed) this.#toClient.endLine();
+          if (!this.#connection.lifecycle.isClosed) this.#toClient.endLine();
         },
       },
       options.state,
@@ -90,7 +90,7 @@ export class Relay {
   }
 
   signal(signal: number): void {
-    this.#connection.child?.kill(signal);
+    this.#connection.server?.child.kill(signal);
   }
 
   /** If stdin has hung up, all that is left in it is read first. */
@@ -103,13 +103,13 @@ export class Relay {
 
   onWrapperKilled(): void {
     this.#close();
-    this.#connection.child?.onWrapperKilled();
+    this.#connection.server?.child.onWrapperKilled();
   }
 
   #listen(): void {
     const close = (): void => this.#close();
     this.#toClient.stream.on('error', close).on('drain', () => {
-      this.#connection.markUsed();
+      this.#connection.lifecycle.markUsed();
       this.#regulate();
     });
     process.stderr.on('error', () => {}).on('unpipe', (source) => source.resume());
@@ -130,15 +130,16 @@ export class Relay {
 
   /** Applies backpressure in both directions, and acts on a sleep. */
   #regulate(): void {
-    const { isAwake, isAsleep, isClosed, queue } = this.#connection;
+    const { isAwake, queue, lifecycle } = this.#connection;
+    const { isClosed } = lifecycle;
     const isBehind = isAwake ? queue.isFull : this.#toClient.isFull || queue.bytes > MAX_HELD_BYTES;
     if (isClosed || (isBehind && !this.#isOrderedToClose)) process.stdin.pause();
     else process.stdin.resume();
     // A closing server that is held back would look as if nobody were reading its output, and lose its grace.
     const hasRoom = isClosed && this.#toClient.stream.writableLength < MAX_LAST_OUTPUT_BYTES;
-    this.#connection.setPaused(this.#toClient.isFull && !hasRoom);
-    if (!isAwake && this.#connection.state.speaksMcp) this.#fromClient.rewind();
-    if (!isAsleep) return;
+    this.#connection.server?.setPaused(this.#toClient.isFull && !hasRoom);
+    if (!isAwake && lifecycle.state.speaksMcp) this.#fromClient.rewind();
+    if (lifecycle.phase !== 'asleep') return;
     this.#status = undefined;
     void this.#leaveAsleep();
   }
@@ -151,14 +152,15 @@ export class Relay {
   /** Hands the session to the wrapper, once no byte is on its way in either direction. */
   async #leaveAsleep(): Promise<void> {
     const mayLeave = (): boolean =>
-      this.#connection.isAsleep && this.#fromClient.isBetweenLines && !this.#isOrderedToClose;
+      this.#connection.lifecycle.phase === 'asleep' && this.#fromClient.isBetweenLines && !this.#isOrderedToClose;
     if (this.#isLeaving) return;
     this.#isLeaving = true;
     await waitUntil(async () => {
       // An order to close may be waiting unread.
       await nextTurn();
       if (!mayLeave()) return true;
-      if (process.stdin.readableLength === 0 && this.#isFlushed()) this.options.onSleep(this.#connection.state);
+      if (process.stdin.readableLength === 0 && this.#isFlushed())
+        this.options.onSleep(this.#connection.lifecycle.state);
       return false;
     });
     this.#isLeaving = false;
@@ -166,7 +168,8 @@ export class Relay {
 
   /** The last output waits for its reader. Once the end has been asked for, it waits only for the stdin grace. */
   async #exit({ lastMessages }: SessionEnd): Promise<void> {
-    for (const message of this.#connection.state.speaksMcp ? lastMessages : []) this.#toClient.write(ownLine(message));
+    for (const message of this.#connection.lifecycle.state.speaksMcp ? lastMessages : [])
+      this.#toClient.write(ownLine(message));
     await this.#connection.gone;
     const flushed = waitUntil(() => this.#isFlushed());
     await Promise.race([flushed, this.#closing.then(() => this.#giveGrace(flushed))]);

@@ -1,4 +1,4 @@
-// Gives a tree the face of a ChildProcess: its properties, and its events in Node's order.
+// Makes a tree behave as a ChildProcess: its properties, and its events in Node's order.
 import { ChildProcess } from 'node:child_process';
 import { channel } from 'node:diagnostics_channel';
 import { EventEmitter } from 'node:events';
@@ -271,7 +271,7 @@ export class ContainedChild extends EventEmitter {
     if (++this._closesGot === this._closesNeeded) this.emit('close', this.exitCode, this.signalCode);
   }
 
-  #onClosed({ survivors, spared, ...outcome }: TreeOutcome): void {
+  #onClosed({ survivors, spared, doubtful: _, ...outcome }: TreeOutcome): void {
     this.#tree = undefined;
     this.stdin?.destroy();
     this.#stopWatching?.();

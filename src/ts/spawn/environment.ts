@@ -4,20 +4,11 @@ import { withRestrictions } from '../core/permission.js';
 
 const COVERAGE = 'NODE_V8_COVERAGE';
 
-/** What `for...in` gives. On `process.env` that asks the system twice more about each name, which a spawn can feel. */
-function namesIn(source: NodeJS.ProcessEnv): string[] {
-  const isPlain = source === process.env && Object.keys(Object.getPrototypeOf(source) ?? {}).length === 0;
-  if (isPlain) return Object.getOwnPropertyNames(source);
-  const names: string[] = [];
-  for (const name in source) names.push(name);
-  return names;
-}
-
 /** The root's `NAME=value` pairs, by Node's rules. The marker of a tree that we ourselves are in is left out. */
 export function environmentPairs(env: NodeJS.ProcessEnv | undefined, argv: readonly string[]): string[] {
   const source = env || process.env;
   const pairs: string[] = [];
-  for (const name of namesIn(source)) {
+  for (const name in source) {
     const value = source[name];
     if (value === undefined || name === MARKER_NAME) continue;
     const pair = `${name}=${value}`;

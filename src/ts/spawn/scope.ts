@@ -109,7 +109,7 @@ export async function vacate(scope: Scope | undefined, key: string): Promise<voi
   await Promise.all(members.filter((member) => member.key === key).map((member) => member.close()));
 }
 
-/** Has `close` called whenever a tree with this scope and key would be closed, until the result is called. */
+/** Calls `close` whenever a tree with this scope and key would be closed. Returns a function that undoes this. */
 export function reserve({ scope, key }: OwnershipOptions, close: () => Promise<void>): () => void {
   const owner = scope ?? defaultScope;
   const reservation = { key, close };

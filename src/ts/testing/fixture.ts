@@ -4,10 +4,10 @@ import { fileURLToPath } from 'node:url';
 import { ContainedError } from '../core/errors.js';
 import { waitUntil } from '../core/wait.js';
 import { native, type ProcessRecord } from '../native.js';
+import { ControlSocket } from './control-socket.js';
 import { BUILT, HOLDING, SHELL, sleepSeconds, standStillFile } from './fixtures/protocol.js';
 import type { Shape } from './fixtures/shapes.js';
 import { killAll } from './kill.js';
-import { Switchboard } from './switchboard.js';
 
 const SCRIPT = fileURLToPath(new URL('fixtures/server.js', import.meta.url));
 const SEARCH_MS = 30_000;
@@ -15,25 +15,25 @@ const SEARCH_MS = 30_000;
 /**
  * The kit's side of a hostile server. It knows the server's processes by their exact command lines, which hold a random
  * id, and so depends on no environment, ancestry or container. Every process that forks also holds a call to the
- * switchboard, so an open call proves that something is left even when a pass over the process table misses it.
+ * control socket, so an open call proves that something is left even when a pass over the process table misses it.
  */
 export class Fixture {
   readonly command = process.execPath;
   readonly args: string[];
-  readonly #board = new Switchboard();
+  readonly #control = new ControlSocket();
   readonly #shape: Shape;
   readonly #sleepSeconds: string;
 
   constructor(shape: Shape, lifetimeMs: number) {
     this.#shape = shape;
-    this.#sleepSeconds = sleepSeconds(this.#board.address, lifetimeMs);
-    this.args = [SCRIPT, this.#board.address, String(lifetimeMs), shape];
+    this.#sleepSeconds = sleepSeconds(this.#control.address, lifetimeMs);
+    this.args = [SCRIPT, this.#control.address, String(lifetimeMs), shape];
   }
 
   owns({ argv }: ProcessRecord): boolean {
     if (argv[0] === 'sleep') return argv[1] === this.#sleepSeconds;
-    if (argv[0] === SHELL && argv[1] === '-c') return argv[3] === this.#board.address;
-    return argv[1] === SCRIPT && argv[2] === this.#board.address;
+    if (argv[0] === SHELL && argv[1] === '-c') return argv[3] === this.#control.address;
+    return argv[1] === SCRIPT && argv[2] === this.#control.address;
   }
 
   isRoot(record: ProcessRecord): boolean {
@@ -41,14 +41,14 @@ export class Fixture {
   }
 
   isBuilt(trees: number): boolean {
-    if (this.#board.failure) throw this.#board.failure;
-    return this.#board.callersWhoSaid(BUILT).length >= trees;
+    if (this.#control.failure) throw this.#control.failure;
+    return this.#control.callersWhoSaid(BUILT).length >= trees;
   }
 
   /** Waits for the trees, then has them take the last step, which would have broken a handshake. */
   async complete(trees: number, timeoutMs: number): Promise<void> {
     if (await waitUntil(() => this.isBuilt(trees), timeoutMs)) {
-      const holding = this.#board.callersWhoSaid(HOLDING);
+      const holding = this.#control.callersWhoSaid(HOLDING);
       for (const socket of holding) socket.write('\n');
       if (await waitUntil(() => holding.every((socket) => socket.destroyed), timeoutMs)) return;
     }
@@ -60,14 +60,14 @@ export class Fixture {
 
   /** One pass over the process table. Nothing if it shows none of the server's processes although one may be left. */
   async glance(): Promise<ProcessRecord[] | undefined> {
-    const { calls, callsEver } = this.#board;
+    const { calls, callsEver } = this.#control;
     const wasSilent = calls.size === 0;
     const table = native().listProcesses();
     if (table.some((record) => this.owns(record))) return table;
     // The event loop polls between these two turns, which accepts a call that was made during the pass.
     await nextTurn();
     await nextTurn();
-    return wasSilent && this.#board.callsEver === callsEver ? table : undefined;
+    return wasSilent && this.#control.callsEver === callsEver ? table : undefined;
   }
 
   /**
@@ -77,7 +77,7 @@ export class Fixture {
   async readTable(): Promise<ProcessRecord[]> {
     let table = await this.glance();
     if (table) return table;
-    const file = standStillFile(this.#board.address);
+    const file = standStillFile(this.#control.address);
     writeFileSync(file, '');
     try {
       await waitUntil(async () => {
@@ -99,11 +99,11 @@ export class Fixture {
   }
 
   async cleanUp(): Promise<void> {
-    this.#board.stopListening(); // A process that keeps forking stops when the address has gone.
+    this.#control.stopListening(); // A process that keeps forking stops when the address has gone.
     try {
       await killAll(() => this.members());
     } finally {
-      this.#board.close();
+      this.#control.close();
     }
   }
 }

@@ -2,9 +2,9 @@ import { checkDuration, checkOptions } from '../core/checks.js';
 import { invalidOption } from '../core/errors.js';
 import { endings, programEndings } from './endings.js';
 import { shapes } from './fixtures/shapes.js';
+import type { LeakReport, RunHarnessOptions } from './options.js';
 import { checkOneOf, DEFAULT_SETTLE_MS, DEFAULT_START_TIMEOUT_MS } from './options.js';
 import { Trial } from './trial.js';
-import type { LeakReport, RunHarnessOptions } from './types.js';
 
 function check({ harness, server, ending, ready, spare }: RunHarnessOptions): void {
   const isProgram = typeof harness === 'function';

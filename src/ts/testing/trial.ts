@@ -2,13 +2,13 @@ import { toProcessInfo } from '../backend/process-info.js';
 import { ContainedError, invalidOption } from '../core/errors.js';
 import { waitUntil } from '../core/wait.js';
 import type { ProcessRecord } from '../native.js';
-import { Census } from './census.js';
+import { DescendantTracker } from './descendant-tracker.js';
 import { Fixture } from './fixture.js';
 import type { Command } from './fixtures/protocol.js';
 import { HarnessProcess } from './harness-process.js';
 import { kill, killAll } from './kill.js';
 import { ModuleHost } from './module-host.js';
-import type { LeakReport, RunHarnessOptions } from './types.js';
+import type { LeakReport, RunHarnessOptions } from './options.js';
 
 /** Keeps a hostile server from passing a test by dying of old age. */
 const LIFETIME_MARGIN_MS = 30_000;
@@ -21,7 +21,7 @@ export class Trial {
   readonly #startTimeoutMs: number;
   readonly #settleMs: number;
   readonly #fixture: Fixture | undefined;
-  readonly #census: Census;
+  readonly #descendants: DescendantTracker;
   #host: ModuleHost | undefined;
   #harness: HarnessProcess | undefined;
 
@@ -31,13 +31,13 @@ export class Trial {
     this.#settleMs = settleMs;
     const lifetimeMs = Math.min(startTimeoutMs + settleMs + LIFETIME_MARGIN_MS, 2 ** 31 - 1);
     this.#fixture = typeof options.server === 'string' ? new Fixture(options.server, lifetimeMs) : undefined;
-    this.#census = new Census(this.#fixture);
+    this.#descendants = new DescendantTracker(this.#fixture);
   }
 
   async run(): Promise<LeakReport> {
     const harness = this.#start();
     await this.#waitUntilReady(harness);
-    const before = await this.#census.take();
+    const before = await this.#descendants.take();
     await this.#fixture?.complete(1, this.#startTimeoutMs);
 
     const { pid } = harness.child;
@@ -52,11 +52,11 @@ export class Trial {
     let left: Leftovers | undefined;
     await waitUntil(async () => {
       this.#checkModule();
-      const records = await this.#census.glance();
+      const records = await this.#descendants.glance();
       left = records && this.#sort(records.filter(isBelow));
       return left?.survivors.length === 0 && left.zombies.length === 0;
     }, this.#settleMs);
-    left ??= this.#sort((await this.#census.take()).filter(isBelow));
+    left ??= this.#sort((await this.#descendants.take()).filter(isBelow));
     this.#checkModule();
     const durationMs = Math.round(performance.now() - endedAt);
     return { started: started.map(toProcessInfo), ...left, durationMs, output: harness.output };
@@ -65,7 +65,7 @@ export class Trial {
   async cleanUp(): Promise<void> {
     try {
       await Promise.all([
-        killAll(async () => (await this.#census.take()).filter(({ zombie }) => !zombie)),
+        killAll(async () => (await this.#descendants.take()).filter(({ zombie }) => !zombie)),
         this.#fixture?.cleanUp(),
       ]);
     } finally {
@@ -77,7 +77,7 @@ export class Trial {
   #start(): HarnessProcess {
     const { harness, ending, data } = this.#options;
     const { command, args = [], env, cwd }: Command = this.#fixture ?? (this.#options.server as Command);
-    const server = { command, args, env: { ...env, ...this.#census.env }, ...(cwd && { cwd }) };
+    const server = { command, args, env: { ...env, ...this.#descendants.env }, ...(cwd && { cwd }) };
     let program: Command;
     if (typeof harness === 'function') {
       program = harness(server);
@@ -88,10 +88,10 @@ export class Trial {
       program = this.#host.command;
     }
     this.#harness = new HarnessProcess(
-      { ...program, env: { ...program.env, ...this.#census.env } },
+      { ...program, env: { ...program.env, ...this.#descendants.env } },
       ending === 'hangup',
     );
-    if (this.#harness.child.pid) this.#census.follow(this.#harness.child.pid);
+    if (this.#harness.child.pid) this.#descendants.follow(this.#harness.child.pid);
     return this.#harness;
   }
 
@@ -107,7 +107,7 @@ export class Trial {
       this.#checkModule();
       if (harness.fate) throw this.#failure(`${harness.fate} before it was ready.`);
       // A real server's processes must be seen while their parents live.
-      if (!this.#fixture) await this.#census.take();
+      if (!this.#fixture) await this.#descendants.take();
       return !awaited();
     }, this.#startTimeoutMs);
     if (awaited()) throw this.#failure(`did not ${awaited()} within ${this.#startTimeoutMs} ms.`);

@@ -1,11 +1,10 @@
 // One tree that holds everything that is spared and everything that only looks like it, under each path that kills.
 #include <unistd.h>
 
-#include "core/leftovers.h"
 #include "core/orphans.h"
-#include "guard/family.h"
+#include "core/shutdown.h"
+#include "guard/platform.h"
 #include "keeper/watcher.h"
-#include "os/posix/sparing_rules.h"
 #include "os/posix/sweep.h"
 #include "os/posix/tracked_tree.h"
 #include "scenes/scenes.h"
@@ -133,9 +132,9 @@ Totals under_guard(const Plan& plan) {
   xnu.self = root.id.pid;
   GuardOptions options;
   options.marker = kMarker;
-  const std::unique_ptr<Family> family = watch_family(options);
+  const std::unique_ptr<GuardPlatform> platform = create_guard_platform(options);
   const Cast cast = populate(root, harness, outsider);
-  shut_down(*family, Shutdown(0, kTermGraceMs));
+  shut_down(*platform, Shutdown(0, kTermGraceMs));
   return who_lives(cast);
 }
 

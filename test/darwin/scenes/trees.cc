@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "guard/family.h"
+#include "guard/platform.h"
 #include "keeper/backend.h"
 #include "os/posix/descriptor.h"
 #include "os/posix/sweep.h"
@@ -155,7 +155,7 @@ Totals guard(const Plan& plan) {
   dup2(input.theirs.get(), STDIN_FILENO);
   GuardOptions options;
   options.marker = kMarker;
-  const std::unique_ptr<Family> family = watch_family(options);
+  const std::unique_ptr<GuardPlatform> platform = create_guard_platform(options);
   Proc* shell = nullptr;
   ProcessId helper;
   ProcessId bystander;
@@ -168,10 +168,10 @@ Totals guard(const Plan& plan) {
                   bystander = start(harness, "/bin/sleep").id;
                 },
                 [&] { input.ours.reset(); }};
-  family->wait_for_harness_to_go();
+  platform->wait_for_harness_to_go();
   const auto steps_left = static_cast<long>(xnu.script.size());
-  family->find();
-  family->kill();
+  platform->find();
+  platform->kill();
   return {{{"helperAlive", is_alive(helper)}, {"bystanderAlive", is_alive(bystander)}, {"stepsLeft", steps_left}}};
 }
 

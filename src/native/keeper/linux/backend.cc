@@ -10,10 +10,9 @@
 #include <csignal>
 #include <set>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "keeper/linux/descendants.h"
 #include "keeper/linux/pid_namespace.h"
-#include "keeper/tracker_backend.h"
 
 namespace contained {
 namespace {

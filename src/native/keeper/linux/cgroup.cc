@@ -7,7 +7,7 @@
 #include <array>
 
 #include "core/attempt.h"
-#include "core/digest.h"
+#include "core/fields.h"
 #include "keeper/limiter.h"
 #include "keeper/linux/scope.h"
 #include "os/linux/procfs.h"

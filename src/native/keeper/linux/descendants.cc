@@ -131,8 +131,8 @@ std::vector<Descendant> own_descendants(const std::function<bool(const Process&)
   for (add_leads(index.own(), std::nullopt); !next.empty();) {
     std::vector<Lead> leads = std::exchange(next, {});
     read_in_parallel(leads.size(), [&](size_t i) { follow(leads[i], index, highest_kept); });
-    // The pid that a parent listed may have passed to a stranger since. A ppid proves the link only if the parent that
-    // we know still holds that pid afterwards.
+    // The pid that a parent listed may have passed to another process since. A ppid proves the link only if the parent
+    // that we know still holds that pid afterwards.
     std::map<size_t, bool> parent_exists;
     const auto is_linked = [&](const Process& process, std::optional<size_t> parent) {
       if (process.ppid == self) return true;

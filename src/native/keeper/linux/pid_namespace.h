@@ -24,7 +24,7 @@ class PidNamespace {
   // Lets the init exit once it has no children. For after the root's exit, when every member descends from the init.
   void release_init() { leash_.reset(); }
 
-  // Has the init show what the keeper does, for guards that cannot see the keeper.
+  // Tells the init to show that the shutdown has begun, since guards in the namespace cannot see the keeper.
   void tell_closing() const;
 
   void on_init_reaped() { init_pid_ = 0; }

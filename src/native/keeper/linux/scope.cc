@@ -23,7 +23,7 @@ std::string bus_path() {
   return geteuid() == 0 ? "/run/dbus/system_bus_socket" : "/run/user/" + std::to_string(geteuid()) + "/bus";
 }
 
-// We name ourselves by pid, which to a systemd in another PID namespace would mean a stranger.
+// We name ourselves by pid, which to a systemd in another PID namespace would mean another process.
 void check_bus(const std::string& path) {
   const std::string call = "connecting to systemd at " + path;
   const Descriptor bus(check("socket", socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)));

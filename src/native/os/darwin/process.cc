@@ -13,7 +13,7 @@
 #include <cstring>
 #include <memory>
 
-#include "core/digest.h"
+#include "core/fields.h"
 #include "os/darwin/procargs.h"
 #include "os/posix/adopter.h"
 #include "os/posix/descriptor.h"

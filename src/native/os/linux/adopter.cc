@@ -22,7 +22,7 @@ struct Answer {
   int parent;
 };
 
-// The caller may have other threads, so nothing here allocates. The probe answers when told that it is an orphan.
+// The caller may have other threads, so nothing here allocates. The probe waits to be orphaned, then names its parent.
 [[noreturn]] void leave_probe_behind(const DescriptorPair& line) {
   close(line.ours.get());
   pollfd word{line.theirs.get(), POLLIN, 0};

@@ -6,7 +6,6 @@
 
 #include <ctime>
 
-#include "core/digest.h"
 #include "core/fields.h"
 #include "os/linux/procfs.h"
 

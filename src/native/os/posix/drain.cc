@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/lineage.h"
 #include "core/peer.h"
+#include "core/process_list.h"
 
 namespace contained {
 namespace {

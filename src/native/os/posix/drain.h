@@ -23,7 +23,7 @@ struct Flow {
 
 class Drain {
  public:
-  // Takes our stdin for the tree's, so make it before closing that.
+  // Notes our stdin, which the tree shares, so make it before closing that descriptor.
   Drain();
 
   Flow look(const std::vector<Process>& members);

@@ -1,7 +1,7 @@
 #include "os/posix/followed_tree.h"
 
 #include "core/attempt.h"
-#include "core/lineage.h"
+#include "core/process_list.h"
 
 namespace contained {
 namespace {

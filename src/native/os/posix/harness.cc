@@ -14,7 +14,7 @@ namespace contained {
 namespace {
 
 // Nothing if the pid has passed to a process younger than `descendant`.
-std::optional<Process> read_elder(int pid, ProcessId descendant) {
+std::optional<Process> read_older(int pid, ProcessId descendant) {
   auto process = read_process(pid);
   if (process && process->id.start > descendant.start) return std::nullopt;
   return process;
@@ -43,10 +43,10 @@ struct Harness {
 
 Harness find_harness(bool heeds_stdin, int known_pid) {
   const ProcessId self = own_process();
-  if (known_pid != 0) return {read_elder(known_pid, self), getppid() != known_pid};
+  if (known_pid != 0) return {read_older(known_pid, self), getppid() != known_pid};
   const int peer = os::socket_peer(STDIN_FILENO);
   if (peer != self.pid) {
-    if (auto process = read_elder(peer, self)) return {process};
+    if (auto process = read_older(peer, self)) return {process};
   }
   const std::vector<int> telling = telling_descriptors(self.pid);
   const auto is_launcher = [&](int pid) {
@@ -55,10 +55,10 @@ Harness find_harness(bool heeds_stdin, int known_pid) {
     });
   };
   auto child = read_process(self.pid);
-  auto ancestor = read_elder(getppid(), self);
+  auto ancestor = read_older(getppid(), self);
   while (ancestor && is_launcher(ancestor->id.pid)) {
     child = ancestor;
-    ancestor = read_elder(child->ppid, child->id);
+    ancestor = read_older(child->ppid, child->id);
   }
   // A piped stdin tells for itself whether anyone is left to talk to us.
   const bool is_fed = heeds_stdin && os::read_stream(self.pid, STDIN_FILENO).is_channel();

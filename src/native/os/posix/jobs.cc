@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "core/lineage.h"
 #include "core/peer.h"
+#include "core/process_list.h"
 
 namespace contained {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "core/roles.h"
 
 namespace contained {

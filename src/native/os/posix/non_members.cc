@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 
 namespace contained {
 
-bool NonMembers::is_abroad(int pid) {
+bool NonMembers::is_in_other_resource_group(int pid) {
   if (home_ == 0) home_ = read_resource_group(getpid());
   const uint64_t resource_group = read_resource_group(pid);
   return home_ != 0 && resource_group != 0 && resource_group != home_;
@@ -20,7 +20,7 @@ std::optional<Process> NonMembers::recall(ProcessId id, uint32_t version, const 
     return std::nullopt;
   }
   const bool is_elder = id.start < root_.start;
-  if (id == root_ || !(is_elder || is_abroad(id.pid))) return std::nullopt;
+  if (id == root_ || !(is_elder || is_in_other_resource_group(id.pid))) return std::nullopt;
   // All that the rules ask of such a process is that it exists, and which session an elder is in.
   Process outline;
   outline.id = id;
@@ -34,18 +34,18 @@ void NonMembers::restore_parent(Process& process) const {
   if (known != known_.end()) process.parent_start = known->second.process.parent_start;
 }
 
-void NonMembers::update(const std::vector<Sighting>& snapshot, const Membership& membership,
+void NonMembers::update(const std::vector<SnapshotEntry>& snapshot, const Membership& membership,
                         const std::function<bool(int pid)>& is_unmarked) {
   const std::set<ProcessId> members = ids_in(membership.members);
   std::map<ProcessId, NonMember> known;
-  for (const Sighting& sighting : snapshot) {
-    const Process& process = sighting.process;
+  for (const SnapshotEntry& entry : snapshot) {
+    const Process& process = entry.process;
     if (members.count(process.id) > 0) continue;
-    if (sighting.recalled) {
+    if (entry.recalled) {
       known.insert(known_.extract(process.id));
     } else if (process.version != 0) {
       const bool is_settled =
-          sighting.steady && sighting.mark != Sighting::Mark::kOurs && (process.zombie || is_unmarked(process.id.pid));
+          entry.steady && entry.mark != SnapshotEntry::Mark::kOurs && (process.zombie || is_unmarked(process.id.pid));
       known[process.id] = {process, is_settled ? Case::kUnmarked : Case::kOpen};
     }
   }

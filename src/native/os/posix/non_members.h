@@ -22,10 +22,10 @@ class NonMembers {
   void restore_parent(Process& process) const;
 
   // After each snapshot. `is_unmarked` must say so only of an environment that was there to be read.
-  void update(const std::vector<Sighting>& snapshot, const Membership& membership,
+  void update(const std::vector<SnapshotEntry>& snapshot, const Membership& membership,
               const std::function<bool(int pid)>& is_unmarked);
 
-  // Has the next snapshot read all that might be a member.
+  // Makes the next snapshot read all that might be a member.
   void reopen();
 
  private:
@@ -39,7 +39,7 @@ class NonMembers {
     Case verdict;
   };
 
-  bool is_abroad(int pid);
+  bool is_in_other_resource_group(int pid);
 
   ProcessId root_;
   uint64_t home_ = 0;

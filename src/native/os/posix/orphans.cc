@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
-#include "core/lineage.h"
+#include <unistd.h>
+#include <map>
+#include "core/peer.h"
+#include "core/process_list.h"
 #include "core/sockets.h"
+#include "os/posix/os.h"
 #include "os/posix/sweep.h"
 #include "os/posix/tracked_tree.h"
 
@@ -53,6 +57,21 @@ std::vector<ShutdownReport> end_orphans(const std::vector<OrphanedTree>& trees, 
   lost.reserve(trees.size());
   for (const OrphanedTree& tree : trees) lost.push_back(to_lost_tree(tree));
   return end_gracefully(lost, term_grace_ms);
+}
+
+std::vector<std::vector<int>> find_stdin_holders(const std::vector<int>& pids) {
+  std::map<uint64_t, std::vector<int>> writers;
+  for (const Process& process : list_processes()) {
+    for (const os::OpenStream& open : os::read_streams(process.id.pid)) {
+      if (open.writes) writers[open.stream.id].push_back(process.id.pid);
+    }
+  }
+  std::vector<Port> ports;
+  ports.reserve(pids.size());
+  for (const int pid : pids) ports.push_back({pid, STDIN_FILENO});
+  std::vector<std::vector<int>> holders;
+  for (const Peer& peer : read_peers(ports)) holders.push_back(writers[peer.other_end]);
+  return holders;
 }
 
 }  // namespace contained

@@ -17,4 +17,8 @@ std::vector<std::vector<ProcessId>> find_members(const std::vector<OrphanedTree>
 // Those of its `members` that a shutdown would spare.
 std::vector<Spared> find_spared(const OrphanedTree& tree);
 
+// For each of these processes, the pids that can write to its stdin, as far as we may see. It reads every descriptor of
+// every process.
+std::vector<std::vector<int>> find_stdin_holders(const std::vector<int>& pids);
+
 }  // namespace contained

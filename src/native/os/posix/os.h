@@ -24,7 +24,7 @@ void close_descriptors_from(int lowest);
 // Gives every signal its default action, the C library's private ones included.
 void reset_signal_actions();
 
-// The same for those alone, which posix_spawn cannot be told to reset.
+// Resets only those private ones, which posix_spawn cannot be told to reset.
 void reset_private_signal_actions();
 
 std::string own_executable();

@@ -29,7 +29,7 @@ class ProcessTable {
   std::map<int, bool> steady_;
 };
 
-// The same two questions, asked anew.
+// marker_of() and is_steady() without the cache.
 std::string read_marker(int pid, std::string_view prefix);
 bool is_still(const Process& process);
 

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <csignal>
 
+#include <unistd.h>
 #include "core/attempt.h"
-#include "core/leftovers.h"
-#include "core/lineage.h"
+#include "core/marker.h"
+#include "core/process_list.h"
+#include "core/shutdown.h"
+#include "core/sockets.h"
 #include "os/posix/nesting.h"
+#include "os/posix/os.h"
 #include "os/posix/tracked_tree.h"
 #include "os/posix/work.h"
 
@@ -26,7 +30,7 @@ class Target {
  public:
   Target(const LostTree& lost, bool leaves_inner_trees)
       : lost_(lost), leaves_inner_trees_(leaves_inner_trees), tree_(lost.rules, lost.marker), sparing_(lost.sparing) {
-    // If no scan ever succeeds, the root stands for all that we could not see.
+    // If no scan ever succeeds, the root's pid is reported in place of the members.
     report_.survivors = lost.members.empty() ? std::vector<ProcessId>{{lost.rules.root.pid, 0}} : lost.members;
   }
 
@@ -48,7 +52,7 @@ class Target {
       if (delivery == Delivery::kDenied) denied_.insert(member.id);
       if (delivery != Delivery::kSent) continue;
       report_.ended.add(member.id.pid);
-      report_.needed_kill = number == SIGKILL;
+      report_.ended_by = number == SIGKILL ? "kill" : "term";
     }
   }
 
@@ -168,6 +172,14 @@ ShutdownReport sweep(const LostTree& lost) {
 std::vector<ShutdownReport> end_gracefully(const std::vector<LostTree>& trees, std::optional<int> term_grace_ms) {
   Shutdown shutdown(0, term_grace_ms.value_or(kDefaultGraceMs));
   return Targets(trees, true).end(shutdown.allow_extension(false, !term_grace_ms));
+}
+
+uint64_t read_stdin_id(int pid) { return os::read_stream(pid, STDIN_FILENO).shared_id(); }
+
+SparingRules sparing_rules_for(const Containment& containment, const std::string& marker, int root_stdin,
+                               ProcessId root, int owner_session) {
+  return {containment.daemons, owner_in(marker), root, containment.share_terminal ? owner_session : root.pid,
+          os::read_stream(getpid(), root_stdin).shared_id()};
 }
 
 }  // namespace contained

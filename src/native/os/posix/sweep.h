@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "core/containment.h"
 #include "core/orphans.h"
+#include "core/sparing.h"
 #include "core/tracker.h"
 #include "os/posix/backstop.h"
 
@@ -26,5 +28,10 @@ ShutdownReport sweep(const LostTree& lost);
 
 // SIGTERM first. A tree inside one of these is left to its own keeper. Without a grace it gives the default one.
 std::vector<ShutdownReport> end_gracefully(const std::vector<LostTree>& trees, std::optional<int> term_grace_ms);
+
+// The rules of sparing for a tree that this process starts, or has a keeper start.
+// `root_stdin` is the descriptor of ours that the root gets as its stdin, or -1.
+SparingRules sparing_rules_for(const Containment& containment, const std::string& marker, int root_stdin,
+                               ProcessId root, int owner_session);
 
 }  // namespace contained

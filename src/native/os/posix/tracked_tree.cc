@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "core/programs.h"
 #include "os/posix/adopter.h"
 #include "os/posix/os.h"
@@ -51,35 +51,36 @@ std::string_view TrackedTree::marker_prefix() const {
 std::vector<Process> TrackedTree::scan_own_table(bool with_doubts) {
   if (with_doubts) non_members_.reopen();
   const std::set<ProcessId> known = ids_in(membership_.members);
-  std::vector<Sighting> recalled;
+  std::vector<SnapshotEntry> recalled;
   ProcessTable table([&](ProcessId id, uint32_t version) {
     auto non_member = known.count(id) == 0 ? non_members_.recall(id, version, membership_) : std::nullopt;
-    if (non_member) recalled.emplace_back(Sighting{std::move(*non_member)}).recalled = true;
+    if (non_member) recalled.emplace_back(SnapshotEntry{std::move(*non_member)}).recalled = true;
     return non_member.has_value();
   });
   return look(table, std::move(recalled), with_doubts);
 }
 
-void TrackedTree::add_sightings(ProcessTable& table, std::vector<Sighting>& snapshot) const {
+void TrackedTree::add_entries(ProcessTable& table, std::vector<SnapshotEntry>& snapshot) const {
   for (const Process& process : table.processes()) {
-    non_members_.restore_parent(snapshot.emplace_back(Sighting{process}).process);
+    non_members_.restore_parent(snapshot.emplace_back(SnapshotEntry{process}).process);
   }
   // Parents first, so that one round of the tracker's rules finds nearly everything.
-  std::stable_sort(snapshot.begin(), snapshot.end(),
-                   [](const Sighting& a, const Sighting& b) { return a.process.id.start < b.process.id.start; });
+  std::stable_sort(snapshot.begin(), snapshot.end(), [](const SnapshotEntry& a, const SnapshotEntry& b) {
+    return a.process.id.start < b.process.id.start;
+  });
   const std::set<ProcessId> known = ids_in(membership_.members);
-  for (Sighting& sighting : snapshot) {
-    const ProcessId id = sighting.process.id;
-    if (sighting.recalled || id.start < rules_.root.start) continue;
+  for (SnapshotEntry& entry : snapshot) {
+    const ProcessId id = entry.process.id;
+    if (entry.recalled || id.start < rules_.root.start) continue;
     if (known.count(id) == 0 && !marker_.empty()) {
       const std::string& marker = table.marker_of(id.pid, marker_prefix());
-      if (!marker.empty()) sighting.mark = marker == marker_ ? Sighting::Mark::kOurs : Sighting::Mark::kAnothers;
+      if (!marker.empty()) entry.mark = marker == marker_ ? SnapshotEntry::Mark::kOurs : SnapshotEntry::Mark::kAnothers;
     }
-    sighting.steady = table.is_steady(sighting.process);
+    entry.steady = table.is_steady(entry.process);
   }
 }
 
-void TrackedTree::note_adoptions(std::vector<Sighting>& snapshot) {
+void TrackedTree::note_adoptions(std::vector<SnapshotEntry>& snapshot) {
   // Whether adoption proves anything without resource groups is for find_adopter() to say.
   const uint64_t home = rules_.resource_group != 0 ? rules_.resource_group : read_resource_group(getpid());
   if (!adopter_ || home == 0 || (adopter_->pid != 1 && has_ended(*adopter_))) adopter_ = find_adopter();
@@ -91,19 +92,19 @@ void TrackedTree::note_adoptions(std::vector<Sighting>& snapshot) {
   const auto is_at_home = [&](int pid) {
     return read_resource_group(pid) == home && (tag_ == 0 || os::has_tag(pid, tag_));
   };
-  for (Sighting& sighting : snapshot) {
-    sighting.adopted = sighting.steady && is_adopted(sighting.process);
-    sighting.at_home = sighting.adopted && is_at_home(sighting.process.id.pid) && is_still(sighting.process);
+  for (SnapshotEntry& entry : snapshot) {
+    entry.adopted = entry.steady && is_adopted(entry.process);
+    entry.in_resource_group = entry.adopted && is_at_home(entry.process.id.pid) && is_still(entry.process);
   }
 }
 
-std::vector<Process> TrackedTree::look(ProcessTable& table, std::vector<Sighting> snapshot, bool with_doubts) {
-  add_sightings(table, snapshot);
+std::vector<Process> TrackedTree::look(ProcessTable& table, std::vector<SnapshotEntry> snapshot, bool with_doubts) {
+  add_entries(table, snapshot);
   Membership found = track(rules_, membership_, snapshot);
   // Finding the adopter takes two forks, so it waits until something depends on it.
   const std::set<ProcessId> proven = ids_in(found.members);
-  const auto is_open_case = [&](const Sighting& sighting) {
-    return sighting.mark == Sighting::Mark::kOurs && proven.count(sighting.process.id) == 0;
+  const auto is_open_case = [&](const SnapshotEntry& entry) {
+    return entry.mark == SnapshotEntry::Mark::kOurs && proven.count(entry.process.id) == 0;
   };
   if (with_doubts || std::any_of(snapshot.begin(), snapshot.end(), is_open_case)) {
     note_adoptions(snapshot);

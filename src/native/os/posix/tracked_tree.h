@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/containment.h"
-#include "core/lineage.h"
+#include "core/process_list.h"
 #include "core/tracker.h"
 #include "os/posix/non_members.h"
 #include "os/posix/process_table.h"
@@ -45,10 +45,10 @@ class TrackedTree {
 
  private:
   std::vector<Process> scan_own_table(bool with_doubts);
-  std::vector<Process> look(ProcessTable& table, std::vector<Sighting> snapshot, bool with_doubts);
-  void add_sightings(ProcessTable& table, std::vector<Sighting>& snapshot) const;
+  std::vector<Process> look(ProcessTable& table, std::vector<SnapshotEntry> snapshot, bool with_doubts);
+  void add_entries(ProcessTable& table, std::vector<SnapshotEntry>& snapshot) const;
   std::string_view marker_prefix() const;
-  void note_adoptions(std::vector<Sighting>& snapshot);
+  void note_adoptions(std::vector<SnapshotEntry>& snapshot);
 
   TrackerRules rules_;
   std::string marker_;

@@ -19,8 +19,8 @@ struct Work {
 
 class WorkProbe {
  public:
-  // Takes our stdout and stderr for the tree's, so make it before closing those. What members pipe to each other is no
-  // output.
+  // Notes our stdout and stderr, which the tree shares, so make it before closing them. Only what is written to those
+  // counts as output.
   WorkProbe();
 
   // Nothing the first time, when there is no earlier look to compare with.

@@ -27,7 +27,7 @@ class Descendants {
   std::vector<ProcessId> exited() const;
   void forget(const std::vector<ProcessId>& ids);
 
-  // Those that a search found.
+  // Terminates those that a search found.
   void terminate() const;
 
  private:

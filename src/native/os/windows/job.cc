@@ -24,7 +24,7 @@ void add_if_member(HANDLE job, DWORD pid, std::vector<Member>& members) {
     if (GetLastError() != ERROR_INVALID_PARAMETER) members.push_back({{static_cast<int>(pid), 0}, nullptr});
     return;
   }
-  BOOL inside = TRUE;  // the pid may have passed to a stranger since it was listed
+  BOOL inside = TRUE;  // the pid may have passed to another process since it was listed
   if (IsProcessInJob(process.get(), job, &inside) && !inside) return;
   if (is_signalled(process.get()) || is_console_host(process.get())) return;
   const ProcessId id{static_cast<int>(pid), start_time(process.get())};

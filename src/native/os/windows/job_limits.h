@@ -1,7 +1,7 @@
 // Limits on a job. Windows refuses the allocation or the process that would pass one, and says so through a port.
 #pragma once
 
-#include "core/limits.h"
+#include "core/containment.h"
 #include "os/windows/job.h"
 
 namespace contained {

@@ -66,12 +66,11 @@ Wait JobTree::wait_for_member(int timeout_ms) const {
   return {member, timeout_ms == kForever ? INFINITE : static_cast<DWORD>(timeout_ms)};
 }
 
-Outcome JobTree::outcome() const {
+ShutdownReport JobTree::report() const {
   std::vector<ProcessId> survivors = members_;
-  // The root stands for all that could not be seen.
+  // The members could not be listed, so the root's pid is reported in their place.
   if (blind_ && survivors.empty()) survivors.push_back({root_id_.pid, 0});
-  return {shutdown_.ended_by(), terminated_, survivors, shutdown_.duration(now_ms()),
-          cleanup_ ? cleanup_->error() : ""};
+  return {shutdown_.ended_by(), shutdown_.duration(now_ms()), terminated_, {}, survivors, {}};
 }
 
 std::optional<Wait> JobTree::step() {

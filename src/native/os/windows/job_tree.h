@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/containment.h"
-#include "core/ended.h"
+#include "core/orphans.h"
 #include "core/shutdown.h"
 #include "os/windows/cleanup_thread.h"
 #include "os/windows/descendants.h"
@@ -18,14 +18,6 @@
 #include "os/windows/spawn.h"
 
 namespace contained {
-
-struct Outcome {
-  const char* ended_by;
-  Ended terminated;
-  std::vector<ProcessId> survivors;
-  int64_t duration_ms;
-  std::string cleanup_error;  // empty unless a container may be left
-};
 
 // The next step is due when `handle` is signalled or the time is up. The handle lasts until then.
 struct Wait {
@@ -48,7 +40,7 @@ class JobTree {
     shutdown_.start(now_ms(), !is_signalled(root()));
   }
 
-  // The second is only for a container.
+  // `term_ms` applies only to a container.
   void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
     shutdown_.change_graces(stdin_ms, std::nullopt);
     container_grace_ms_ = term_ms.value_or(container_grace_ms_);
@@ -59,23 +51,26 @@ class JobTree {
     return root_exit_code_ && shutdown_.stage() == Shutdown::Stage::kOpen && !are_processes_over_;
   }
 
-  // As close(), from the last stage.
+  // Starts the shutdown at its last stage.
   void kill() {
     asked_ = true;
     container_grace_ms_ = 0;
     shutdown_.skip_graces(now_ms());
   }
 
-  // For output that has arrived.
+  // Restarts the stdin grace because output has arrived, unless the end was asked for.
   void note_output();
 
-  // Nothing once there is an outcome. It does not throw for a step that a later one can make up for.
+  // Nothing once the shutdown is over. It does not throw for a step that a later one can make up for.
   std::optional<Wait> step();
 
   const std::optional<DWORD>& root_exit_code() const { return root_exit_code_; }
   bool root_was_killed() const { return root_was_killed_; }
   LimitHit limit_hit() const { return limit_hit_; }
-  Outcome outcome() const;
+  ShutdownReport report() const;
+
+  // Empty unless a container may be left.
+  std::string cleanup_error() const { return cleanup_ ? cleanup_->error() : ""; }
 
  private:
   Handle start_root(SpawnRequest request, const Containment& containment);

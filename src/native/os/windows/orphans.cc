@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "core/leftovers.h"
-#include "core/lineage.h"
+#include "core/process_list.h"
+#include "core/shutdown.h"
 #include "os/windows/descendants.h"
 #include "os/windows/process_handle.h"
 
@@ -33,7 +33,7 @@ class Target {
 
   ShutdownReport report() const {
     ShutdownReport report;
-    report.needed_kill = true;
+    report.ended_by = "kill";
     report.survivors = denied_;
     for (const auto& [id, process] : members_.held()) report.survivors.push_back(id);
     return report;

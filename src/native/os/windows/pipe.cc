@@ -20,8 +20,8 @@ std::wstring new_pipe_name() {
 }  // namespace
 
 Pipe create_pipe(bool theirs_overlapped) {
-  // There is one instance, and it must be new. So a stranger that takes the name or connects first makes this fail,
-  // and never gets to see the tree's data.
+  // There is one instance, and it must be new. So another process that takes the name or connects first makes this
+  // fail, and never gets to see the tree's data.
   const std::wstring name = new_pipe_name();
   Pipe pipe;
   pipe.ours =

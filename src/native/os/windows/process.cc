@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/digest.h"
+#include "core/fields.h"
 #include "os/windows/job.h"
 #include "os/windows/nt.h"
 #include "os/windows/process_handle.h"
@@ -125,7 +125,7 @@ double wall_clock_start_ms(const Process& process) {
 Delivery signal_process(ProcessId id, int signal) {
   const Handle process = open_process(id, PROCESS_TERMINATE);
   if (!process) {
-    // A refusal may come from a stranger that now has the pid, so look again with fewer rights.
+    // A refusal may come from another process that now has the pid, so look again with fewer rights.
     const bool gone = !open_process(id) && GetLastError() == ERROR_INVALID_PARAMETER;
     return gone ? Delivery::kGone : Delivery::kDenied;
   }

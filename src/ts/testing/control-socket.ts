@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 
 /** A local socket that the kit's own processes call. A call lasts until the last holder of its descriptor is dead. */
-export class Switchboard {
-  /** Digits that no other switchboard has. */
+export class ControlSocket {
+  /** Digits that no other control socket has. */
   readonly id = String(randomInt(1e13, 1e14));
   readonly address =
     process.platform === 'win32' ? `\\\\.\\pipe\\contained-${this.id}` : join(tmpdir(), `contained-${this.id}`);

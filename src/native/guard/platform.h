@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/leftovers.h"
+#include "core/shutdown.h"
 #include "guard/guard.h"
 
 namespace contained {
@@ -11,8 +11,8 @@ namespace contained {
 // 0 where there is no SIGTERM.
 extern const int kTermGraceMs;
 
-// As Leftovers, it is the descendants. Filters count among those once they are released.
-class Family : public Leftovers {
+// The leftovers that it ends are the descendants. Filters are left out until release_filters().
+class GuardPlatform : public Leftovers {
  public:
   // For the guard's thread. False if there is nothing to watch.
   virtual bool wait_for_harness_to_go() = 0;
@@ -30,11 +30,11 @@ class Family : public Leftovers {
   // Whether this process, or a descendant, has written files or passed output to a reader since the last call.
   virtual bool is_server_finishing() { return false; }
 
-  // Has something stay behind for the daemons that were spared for being in use.
+  // Starts a watcher for the daemons that were spared for being in use.
   virtual void hand_over_daemons() {}
 };
 
-std::unique_ptr<Family> watch_family(const GuardOptions& options);
+std::unique_ptr<GuardPlatform> create_guard_platform(const GuardOptions& options);
 
 // At once, whatever the other threads are doing.
 void end_own_process(int exit_code);

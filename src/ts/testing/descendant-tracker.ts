@@ -5,9 +5,9 @@ import type { Fixture } from './fixture.js';
 
 /**
  * Follows all that descends from one process, without asking the containment under test. A process counts if it was
- * once seen below a counted one, if it inherited this census's variable, or if it belongs to the hostile server.
+ * once seen below a counted one, if it inherited this tracker's variable, or if it belongs to the hostile server.
  */
-export class Census {
+export class DescendantTracker {
   /** For the environment of the harness and of the server. */
   readonly env: Record<string, string>;
   readonly #variable = `CONTAINED_TEST_${randomBytes(8).toString('hex').toUpperCase()}`;
