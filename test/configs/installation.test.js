@@ -1,5 +1,5 @@
 // The copy of the wrapper that wrapped entries name.
-import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fixture, INITIALIZE, isAlone, until } from '../connection/support.js';
@@ -13,6 +13,7 @@ import {
   script,
   start,
   startsHelper,
+  windows,
 } from '../support/index.js';
 import { DEPENDENCIES, install } from '../support/install.js';
 import { askerOf, newHome, servers } from './support.js';
@@ -84,7 +85,7 @@ test('an upgrade leaves a running and a sleeping server to their own version', a
 
 test('a version that fails its trial replaces nothing', async () => {
   const { installed, user } = await wrapWithInstall({ command: node, args: ['-p', '6 * 7'] });
-  writeFileSync(installed.keeper, '#!/bin/sh\nexit 1');
+  copyFileSync(windows ? join(process.env.SystemRoot, 'system32/find.exe') : '/usr/bin/false', installed.keeper);
   expect((await user.run('wrap', '--yes')).code).toBe(2);
   expect(await nextLine(startEntry(user).stdout)).toBe('42');
 });

@@ -6,7 +6,7 @@ import { connect, fixture, WAYS } from './support.js';
 const SLOW_FILTER = 'while IFS= read -r line; do case $line in *last*) sleep 1;; esac; printf "%s\\n" "$line"; done';
 const SESSIONS = [...WAYS.map((way) => [way, 60_000]), ['transport', 0]];
 
-describe.skipIf(windows).for(SESSIONS)('through the %s, with an idle timeout of %i', ([way, idleTimeoutMs]) => {
+describe.skipIf(windows).each(SESSIONS)('through the %s, with an idle timeout of %i', (way, idleTimeoutMs) => {
   test.for([0, 7])('it is delivered after an exit with %i', async (code) => {
     const server = fixture();
     const { command, args } = server.command;

@@ -42,8 +42,7 @@ test('the root gets one marker, which names its owner and label', async () => {
   const child = spawnContained(node, script('console.log(process.env.SPAWN_CONTAINED)'), { env, label: 'a:b é' });
   const { start } = record(process.pid);
   expect(child.label).toBe('a:b é');
-  const [version, daemons] = windows ? [1, 'kill'] : [2, 'auto'];
-  const format = `^${version}:[^:]+:${process.pid}:${start}:\\d+:${daemons}:a:b é\n$`;
+  const format = `^2:[^:]+:${process.pid}:${start}:\\d+:auto:a:b é\n$`;
   expect((await outcome(child)).stdout).toMatch(new RegExp(format));
 });
 

@@ -86,3 +86,12 @@ test("a harness's own values under these names are ignored, with a warning", asy
   await transport.close();
   expect(warn.mock.calls.join()).toMatch(/idleTimeoutMs must be.*onServerExit must be/);
 });
+
+test('a long request to a woken server that dies unread is answered, and its send() settles', async () => {
+  const client = await connect('transport', { era: 'modern' });
+  await client.pid();
+  await client.asleep();
+  client.server.plan({ diesAtStart: true });
+  await client.send({ id: 'long', method: 'measure', params: { text: 'x'.repeat(2 ** 23) } });
+  await expect.poll(() => client.messages.at(-1)).toMatchObject({ id: 'long', error: { data: { exitCode: 3 } } });
+});

@@ -9,7 +9,7 @@ const WRAPPERS = [
   ['the relay', { idleTimeoutMs: 60_000 }],
 ];
 
-describe.skipIf(windows).for(WRAPPERS)('behind %s', ([, options]) => {
+describe.skipIf(windows).each(WRAPPERS)('behind %s', (_, options) => {
   /** Runs `harness` in bash, where "$@" is the wrapper of this script. */
   function inShell(harness, code) {
     const { command, args } = containCommand({ command: 'sh', args: ['-c', code, 'sh'] }, options);

@@ -10,6 +10,7 @@ const SLACK = 8;
 describe.runIf(windows)('handles and threads', { timeout: 600_000 }, () => {
   test.each([
     ['cycles', perTier(20, 100, 100)],
+    ['commands', perTier(20, 100, 100)],
     ['trees', perTier(20, 50, 50)],
     ['workers', perTier(10, 20, 20)],
   ])('return to their baseline after %s: %d', async (load, size) => {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <cstdint>
 #include <ctime>
 #include <thread>
@@ -13,7 +14,7 @@ inline constexpr int kForever = -1;
 
 inline int sooner(int a, int b) { return a == kForever || b == kForever ? std::max(a, b) : std::min(a, b); }
 
-inline int time_until(int64_t due, int64_t now) { return static_cast<int>(std::max<int64_t>(due - now, 0)); }
+inline int time_until(int64_t due, int64_t now) { return static_cast<int>(std::clamp<int64_t>(due - now, 0, INT_MAX)); }
 
 // Milliseconds on a clock that only goes forward.
 inline int64_t now_ms() {

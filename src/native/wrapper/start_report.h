@@ -3,8 +3,8 @@
 //
 //   started <root pid> <keeper pid> <keeper start>  |  failed <call> <code> <phase>  |  refused <code> <text>
 //
-// On Windows the first is `started <root pid> <job>`. Its last field follows when the wrapper ends: the harness's
-// handle to the job if anything was kept in it, and otherwise 0.
+// On Windows the first is `started <root pid> <job>`. That is the caller's own handle to the job, which it must close,
+// or 0 if no background job can be kept.
 //
 // Node counts it towards `maxBuffer`, so it is padded with spaces to a size that src/ts/child_process/spawn-sync.ts can
 // allow for.
@@ -16,8 +16,6 @@
 #include "protocol/message.h"
 
 namespace contained {
-
-inline constexpr size_t kKeptJobBytes = 16;
 
 inline std::string to_start_report(const Message& message) {
   constexpr size_t kReportBytes = 2048;

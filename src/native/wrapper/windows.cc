@@ -51,12 +51,11 @@ std::string describe(const SystemError& error) {
   return narrow(text) + " (" + error.call() + ", error " + std::to_string(error.code()) + ')';
 }
 
-// Runs the shutdown from the moment one of `reasons` is signalled or the root exits. With a `harness`, it returns as
-// soon as only kept jobs are left: the harness then has `kept_job`, which keeps them until it is closed.
-int supervise(JobTree& tree, std::vector<HANDLE> reasons, const HarnessWatch* harness, HANDLE& kept_job) {
+// Runs the shutdown from the moment one of `reasons` is signalled or the root exits. It returns as soon as only kept
+// jobs are left, if `hand_over` can leave those to the harness.
+int supervise(JobTree& tree, std::vector<HANDLE> reasons, const std::function<bool()>& hand_over) {
   while (const std::optional<Wait> wait = tree.step()) {
-    if (harness != nullptr && tree.is_keeping()) kept_job = harness->give_to_harness(tree.job().get());
-    if (kept_job != nullptr) break;
+    if (tree.is_keeping() && hand_over()) break;
     std::vector<HANDLE> handles = reasons;
     handles.push_back(wait->handle);
     const DWORD woken =
@@ -124,14 +123,16 @@ int run(const WrapperArguments& arguments) {
                 : describe(error);
     return fail(missing ? kExitNotFound : kExitCannotRun, "cannot run " + printable(request.file) + ": " + cause);
   }
-  const std::string started = to_start_report({"started", std::to_string(GetProcessId(tree->root()))});
-  report_start(caller, started.substr(0, started.size() - kKeptJobBytes));
-  HANDLE kept_job = nullptr;
-  const int code = supervise(*tree, reasons, containment.is_server ? nullptr : &watch, kept_job);
-  std::string last_field = '\0' + std::to_string(HandleToULong(kept_job));
-  last_field.resize(kKeptJobBytes, ' ');
-  report_start(caller, last_field);
-  return code;
+  // A handle in the harness keeps the job until that is closed, or the harness ends.
+  HANDLE in_harness = nullptr;
+  const auto hand_over = [&] {
+    if (in_harness == nullptr && !containment.is_server) in_harness = watch.give_to_harness(tree->job().get());
+    return in_harness != nullptr;
+  };
+  if (caller != nullptr && containment.keep_after_root) hand_over();
+  const std::string root = std::to_string(GetProcessId(tree->root()));
+  report_start(caller, to_start_report({"started", root, std::to_string(HandleToULong(in_harness))}));
+  return supervise(*tree, reasons, hand_over);
 }
 
 }  // namespace

@@ -55,11 +55,13 @@ function adopt(ownership: OwnershipOptions, tree: KeptTree): void {
 }
 
 /** `fields` follow the root's pid in the wrapper's report: see src/native/wrapper/start_report.h. */
-export function adoptKeptTree({ scope, key }: OwnershipOptions, [id = '0', start = '']: string[]): void {
+export function adoptKeptTree({ scope, key }: OwnershipOptions, fields: string[], wasKilled: boolean): void {
+  const [id = 0, start = ''] = fields;
   if (Number(id) === 0) return;
-  if (process.platform === 'win32') adopt({ scope, key }, treeOfJob(Number(id)));
-  else if (scope || key !== undefined) {
-    const tree = treeOfKeeper({ pid: Number(id), start });
-    if (!tree.isEmpty()) adopt({ scope, key }, tree);
-  }
+  const isJob = process.platform === 'win32';
+  if (!isJob && !scope && key === undefined) return;
+  const tree = isJob ? treeOfJob(Number(id)) : treeOfKeeper({ pid: Number(id), start });
+  // A keeper sees for itself that its wrapper was killed, but our handle would keep the job alive.
+  if (!tree.isEmpty() && !(isJob && wasKilled)) adopt({ scope, key }, tree);
+  else if (isJob) tree.close();
 }

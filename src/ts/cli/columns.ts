@@ -23,8 +23,13 @@ export function widthOf(text: string): number {
 
 /** Cuts printable text to at most `width` columns. */
 export function clip(text: string, width: number): string {
-  const { index, truncated } = measure(text, { limit: Math.max(width, 1), ellipsis: '…' });
-  return truncated ? `${text.slice(0, index)}…` : text;
+  if (widthOf(text) <= width) return text;
+  let kept = '';
+  for (const { segment } of new Intl.Segmenter().segment(text)) {
+    if (widthOf(kept + segment) >= width) break;
+    kept += segment;
+  }
+  return `${kept}…`;
 }
 
 /** Cuts or pads printable text to exactly `width` columns. */

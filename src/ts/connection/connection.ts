@@ -123,7 +123,7 @@ export class Connection {
 
   /** Takes a line from the client. It counts as unwritten only if the session has ended before a server could read it. */
   send(line: Line): Written {
-    const { lifecycle, server } = this;
+    const { lifecycle } = this;
     if (!this.isAwake) lifecycle.leaving();
     const { heldCount } = lifecycle;
     this.#lastWrite = true as Written;
@@ -134,6 +134,7 @@ export class Connection {
       return this.#held.released;
     }
     if (this.#lastWrite === true) return true;
+    const { server } = this;
     // After a restart, a request that the old server could not take gets an error reply instead.
     return this.#lastWrite.then((isWritten) => isWritten || (server?.ended.then(() => !lifecycle.isClosed) ?? false));
   }

@@ -128,6 +128,7 @@ export class RunningServer {
     this.options.stderr?.release();
     // A daemon that was spared may hold the pipes for ever.
     await settles(drained);
+    this.child.stderr?.destroy();
     return report;
   }
 
@@ -135,7 +136,7 @@ export class RunningServer {
     await this.#exited;
     if (this.options.outlivesRoot) return emptied;
     this.options.stderr?.release();
-    if (this.input.stream.writableEnded) return emptied;
+    if (this.input.stream.writableEnded && this.#closedFor !== 'hang-up') return emptied;
     // The client should hear of a death soon, even if a helper holds the pipes. But a filter may still hold a reply.
     return (await settles(drained)) || (this.child.isDraining && Promise.race([drained, emptied]));
   }
