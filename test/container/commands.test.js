@@ -3,6 +3,7 @@ import { copyFileSync, linkSync, readFileSync, realpathSync, symlinkSync, writeF
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { containCommand, spawnContained } from 'spawn-contained';
+import { StdioClientTransport } from 'spawn-contained/mcp';
 import { expect, test } from 'vitest';
 import { node, outcome, start, tempDir, windows } from '../support/index.js';
 import { atLeast } from '../support/tier.js';
@@ -40,6 +41,11 @@ function engine(name = 'docker', state = {}) {
     status: () => JSON.parse(readFileSync(join(cwd, 'state.json'), 'utf8')).status,
     start: launch,
     close: (line, containment) => launch(line, containment).close(),
+    async serve(line) {
+      const transport = new StdioClientTransport({ command, args: line.split(' '), cwd, ...GRACES });
+      await transport.start();
+      await transport.close();
+    },
     wrap(line, containment) {
       const wrapped = containCommand({ command, args: line.split(' ') }, { ...GRACES, ...containment });
       const wrapper = start(wrapped.command, wrapped.args, options);
@@ -158,19 +164,34 @@ test.for([{}, { onServerExit: 'restart' }])('the wrapper with %j ends it, or say
   });
 });
 
+test.for(['transport', 'relay'])(
+  "Podman's container is stopped through the %s, though it refuses `images`",
+  async (way) => {
+    const podman = engine('podman-remote', { refuses: 'images', image: 'image' });
+    await (way === 'relay'
+      ? podman.wrap('run --rmi image', { idleTimeoutMs: 60_000 })
+      : podman.serve('run --rmi image'));
+    expect(podman.calls().map(({ words }) => words[0])).toContain('stop');
+    expect(podman.status()).toBeUndefined();
+  },
+);
+
 test.runIf(atLeast('ci'))('close() gives up on an engine that refuses to stop the container', async () => {
   const { cleanupError } = await engine('docker', { refuses: 'stop' }).close('run image');
   expect(cleanupError).toMatch(/^container 0123456789ab is still there\. docker stop failed: permission/);
 });
 
-test('the owner is served while the engine hangs, and the container is stopped after the report', async () => {
-  const docker = engine('docker', { hangs: true });
-  const child = docker.start('run --rm image');
-  const closed = child.close();
-  await expect.poll(() => child.exitCode === 0 && docker.calls().length).toBe(2);
-  expect(await Promise.race([child.processes(), closed])).toEqual([]);
-  // Had the answer waited for the engine, the report would be here too.
-  expect(await Promise.race([closed, sleep(500, 'open')])).toBe('open');
-  expect((await closed).cleanupError).toBe('docker ps did not answer in time');
-  await expect.poll(docker.status).toBeUndefined();
-});
+test.runIf(atLeast('ci'))(
+  'the owner is served while the engine hangs, and the container is stopped after the report',
+  async () => {
+    const docker = engine('docker', { hangs: true });
+    const child = docker.start('run --rm image');
+    const closed = child.close();
+    await expect.poll(() => child.exitCode === 0 && docker.calls().length).toBe(2);
+    expect(await Promise.race([child.processes(), closed])).toEqual([]);
+    // Had the answer waited for the engine, the report would be here too.
+    expect(await Promise.race([closed, sleep(500, 'open')])).toBe('open');
+    expect((await closed).cleanupError).toBe('docker ps did not answer in time');
+    await expect.poll(docker.status).toBeUndefined();
+  },
+);

@@ -66,7 +66,7 @@ export function engineTools(engine) {
   };
 }
 
-/** Keepers and janitors that have started since. */
+/** Keepers and cleanup processes that have started since. */
 export function watchOurProcesses() {
   const list = () =>
     native()

@@ -240,6 +240,15 @@ describe('when the Node that was named has gone', () => {
   });
 });
 
+test('a "Connection closed" that a gateway forwards passes unchanged, and the session lives', async () => {
+  const client = await connect('wrapper', { idleTimeoutMs: 60_000 });
+  const error = { code: -32000, message: 'Connection closed: it died', data: { code: 'ERR_CONTAINED_SERVER_EXITED' } };
+  const call = client.request('hang');
+  await client.say({ id: call.id, error });
+  expect((await call).error).toEqual(error);
+  expect(await client.pid()).toBe(client.server.pids()[0]);
+});
+
 test('a killed relay takes its tree and the session along', async () => {
   const client = await connect('wrapper', { idleTimeoutMs: 60_000, plan: { hasHelper: true }, ...quick });
   const relay = childrenOf(client.wrapper.pid).find(({ argv }) => argv[1]?.endsWith('spawn-contained-relay.cjs'));

@@ -40,7 +40,7 @@ class Closing {
   void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms) {
     shutdown_.change_graces(stdin_ms, term_ms);
   }
-  // Signals every member now. If that is SIGTERM, it stands for the shutdown's, whose grace begins.
+  // Signals every member now. SIGTERM counts as the second stage, so its grace begins.
   void cancel(int number);
   // Whoever killed the wrapper wants the server gone, so the stdin grace ends as soon as the tree is not working.
   void on_wrapper_killed();

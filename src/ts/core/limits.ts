@@ -24,7 +24,7 @@ function between(least: number, most: number): Option['check'] {
   };
 }
 
-/** As `Limits` in src/native/core/limits.h. */
+/** As `Limits` in src/native/core/containment.h. */
 export const LIMIT_OPTIONS: Option[] = [
   {
     name: 'memoryBytes',

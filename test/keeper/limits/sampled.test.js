@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { containCommand, spawnContained } from 'spawn-contained';
 import { describe, expect, test } from 'vitest';
+import { connect, fixture, WAYS } from '../../connection/support.js';
 import {
   cli,
   darwin,
@@ -40,6 +41,21 @@ describe.skipIf(windows || process.env.SANITIZER)('sampled', () => {
     const limits = { memoryBytes: 2 ** 27, tasks: 50 };
     const child = spawnContained(await compile('hidden_load'), [limitHit], { ...sampled, ...options, limits });
     expect(await child.closed).toMatchObject({ limitHit });
+  });
+
+  test.runIf(linux).for(
+    WAYS.flatMap((way) => [
+      [way, 'memory'],
+      [way, 'tasks'],
+    ]),
+  )('the %s reports such a limit on %s', async ([way, limitHit]) => {
+    const server = fixture();
+    const { command, args } = server.command;
+    const line = `(for _ in $(seq 600); do grep -qs hang "$3/journal" && break; sleep 0.1; done; exec "$0" ${limitHit}) >/dev/null & exec "$@"`;
+    server.command = { command: 'sh', args: ['-c', line, await compile('hidden_load'), command, ...args] };
+    const limits = { memoryBytes: 2 ** 27, tasks: 50 };
+    const client = await connect(way, { ...sampled, server, limits, idleTimeoutMs: 60_000 });
+    expect((await client.request('hang')).error.data.limitHit).toBe(limitHit);
   });
 
   test('a daemon that is spared neither counts nor dies', async () => {
