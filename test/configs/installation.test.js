@@ -85,7 +85,7 @@ test('an upgrade leaves a running and a sleeping server to their own version', a
 
 test('a version that fails its trial replaces nothing', async () => {
   const { installed, user } = await wrapWithInstall({ command: node, args: ['-p', '6 * 7'] });
-  copyFileSync(windows ? join(process.env.SystemRoot, 'system32/find.exe') : '/usr/bin/false', installed.keeper);
+  copyFileSync(windows ? node : '/usr/bin/false', installed.keeper);
   expect((await user.run('wrap', '--yes')).code).toBe(2);
   expect(await nextLine(startEntry(user).stdout)).toBe('42');
 });

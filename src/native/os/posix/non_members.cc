@@ -7,9 +7,9 @@
 namespace contained {
 
 bool NonMembers::is_in_other_resource_group(int pid) {
-  if (home_ == 0) home_ = read_resource_group(getpid());
+  if (own_group_ == 0) own_group_ = read_resource_group(getpid());
   const uint64_t resource_group = read_resource_group(pid);
-  return home_ != 0 && resource_group != 0 && resource_group != home_;
+  return own_group_ != 0 && resource_group != 0 && resource_group != own_group_;
 }
 
 std::optional<Process> NonMembers::recall(ProcessId id, uint32_t version, const Membership& membership) {
@@ -19,12 +19,12 @@ std::optional<Process> NonMembers::recall(ProcessId id, uint32_t version, const 
     if (verdict == Case::kBarred || (verdict == Case::kUnmarked && is_unchanged)) return process;
     return std::nullopt;
   }
-  const bool is_elder = id.start < root_.start;
-  if (id == root_ || !(is_elder || is_in_other_resource_group(id.pid))) return std::nullopt;
-  // All that the rules ask of such a process is that it exists, and which session an elder is in.
+  const bool is_older = id.start < root_.start;
+  if (id == root_ || !(is_older || is_in_other_resource_group(id.pid))) return std::nullopt;
+  // All that the rules ask of such a process is that it exists, and which session an older one is in.
   Process outline;
   outline.id = id;
-  outline.sid = is_elder ? getsid(id.pid) : 0;
+  outline.sid = is_older ? getsid(id.pid) : 0;
   known_[id] = {outline, Case::kBarred};
   return outline;
 }

@@ -42,7 +42,7 @@ class NonMembers {
   bool is_in_other_resource_group(int pid);
 
   ProcessId root_;
-  uint64_t home_ = 0;
+  uint64_t own_group_ = 0;
   std::map<ProcessId, NonMember> known_;
 };
 

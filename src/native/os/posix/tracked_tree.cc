@@ -11,14 +11,6 @@
 #include "os/posix/os.h"
 
 namespace contained {
-namespace {
-
-bool has_ended(ProcessId id) {
-  const auto process = read_process(id.pid);
-  return !process || process->id != id || process->zombie;
-}
-
-}  // namespace
 
 TrackerRules rules_for(const Containment& containment, ProcessId root, int owner_session) {
   TrackerRules rules;
@@ -82,19 +74,20 @@ void TrackedTree::add_entries(ProcessTable& table, std::vector<SnapshotEntry>& s
 
 void TrackedTree::note_adoptions(std::vector<SnapshotEntry>& snapshot) {
   // Whether adoption proves anything without resource groups is for find_adopter() to say.
-  const uint64_t home = rules_.resource_group != 0 ? rules_.resource_group : read_resource_group(getpid());
-  if (!adopter_ || home == 0 || (adopter_->pid != 1 && has_ended(*adopter_))) adopter_ = find_adopter();
-  if (!adopter_ && !(rules_.is_tracked_from_outside && home != 0)) return;
+  const uint64_t root_group = rules_.resource_group != 0 ? rules_.resource_group : read_resource_group(getpid());
+  if (!adopter_ || root_group == 0 || (adopter_->pid != 1 && read_living({*adopter_}).empty()))
+    adopter_ = find_adopter();
+  if (!adopter_ && !(rules_.is_tracked_from_outside && root_group != 0)) return;
   const auto is_adopted = [&](const Process& process) {
     if (rules_.is_tracked_from_outside) return is_adopted_anywhere(process, adopter_);
     return adopter_ && process.ppid == adopter_->pid;
   };
-  const auto is_at_home = [&](int pid) {
-    return read_resource_group(pid) == home && (tag_ == 0 || os::has_tag(pid, tag_));
+  const auto is_in_root_group = [&](int pid) {
+    return read_resource_group(pid) == root_group && (tag_ == 0 || os::has_tag(pid, tag_));
   };
   for (SnapshotEntry& entry : snapshot) {
     entry.adopted = entry.steady && is_adopted(entry.process);
-    entry.in_resource_group = entry.adopted && is_at_home(entry.process.id.pid) && is_still(entry.process);
+    entry.in_resource_group = entry.adopted && is_in_root_group(entry.process.id.pid) && is_still(entry.process);
   }
 }
 
