@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { native } from '../../dist/native.js';
 import { cli, node, record, run, tempDir, windows } from '../support/index.js';
+import { install } from '../support/install.js';
 
 /** Runs the command line where `docker` is a script that lists these containers. */
 async function withEngine(args, containers, { listing = 'cat ids', env = { DOCKER_HOST: 'unused' } } = {}) {
@@ -65,6 +66,19 @@ describe.skipIf(windows)('containers with our labels', () => {
     expect(await withEngine(['ps', '--pid', String(process.pid)], [])).toMatchObject({ code: 0, wasAsked: false });
     const wasAsked = existsSync('/var/run/docker.sock');
     expect(await withEngine(['ps'], [], { env: {} })).toMatchObject({ code: 0, wasAsked });
+  });
+
+  test('are not called ended when the cleanup cannot start', async () => {
+    const { folder, keeper } = install();
+    writeFileSync(keeper, '#!/missing/loader\n');
+    const code = `require('./dist/orphans/containers.js').endContainers([{ engine: 'docker', id: 'a1' }], 0)
+      .then(([{ error }]) => console.log(error))`;
+    expect((await run(node, ['-e', code], { cwd: folder })).stdout).toBe('ENOENT\n');
+  });
+
+  test('raise no complaint where an engine is set up but not installed', async () => {
+    const { stdout } = await withEngine(['ps', '--json'], [], { env: { CONTAINER_HOST: 'unused' } });
+    expect(JSON.parse(stdout).engineErrors).toEqual([]);
   });
 
   test('that cannot be listed are said to be unchecked', async () => {

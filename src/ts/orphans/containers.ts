@@ -39,6 +39,7 @@ async function inspect(engine: Engine, kind: 'container' | 'image', ids: string[
 /** Those that run, or that --rm should have removed. */
 async function listLeft(engine: Engine): Promise<Inspected[]> {
   const { stdout, complaint } = await runProgram(engine, ['ps', '--all', '--quiet', `--filter=label=${TREE_LABEL}`]);
+  if (complaint === 'ENOENT') return [];
   if (complaint) throw new Error(`${engine} ps failed: ${complaint}`);
   const found = await inspect(engine, 'container', stdout.match(/^[\da-f]+/gm) ?? []);
   return found.filter(({ State, HostConfig }) => State.Running || HostConfig.AutoRemove);

@@ -30,7 +30,7 @@ export function findEngines(): Engine[] {
 
 export interface ProgramResult {
   stdout: string;
-  /** Why the command failed, if it did. A program that is not installed has no output, and no complaint. */
+  /** Why the command failed, if it did. `'ENOENT'` for a program that is not installed. */
   complaint: string | undefined;
 }
 
@@ -41,7 +41,7 @@ export function runProgram(file: string, args: string[], timeout: number = ANSWE
   return new Promise((resolve) => {
     execFile(file, args, { ...options, killSignal: 'SIGKILL' }, (error, stdout, stderr) => {
       const cause = error?.killed ? 'no answer in time' : stderr.trim().split('\n').at(-1) || String(error?.code);
-      resolve({ stdout, complaint: error && error.code !== 'ENOENT' ? cause : undefined });
+      resolve({ stdout, complaint: error ? cause : undefined });
     });
   });
 }
