@@ -50,12 +50,12 @@ Words Cleanup::list(const Words& words) {
   return ids_in(result.output);
 }
 
-// `commit` copies a container's labels to an image, and so to other people's containers. `images` are those with our
-// label. If the engine would not list them, a copy is told by the name of its image.
+// Whether a container only inherited our label from its image, which `commit` made from our container. `images` are
+// those with our label. If the engine would not list them, any container of another image than ours counts as a copy.
 bool Cleanup::is_copy(const std::string& id, const std::optional<Words>& images) {
   if (images && images->empty()) return false;
-  // The name is framed by / and :, since the engine may have added a registry and a tag. Podman's `ancestor` filter
-  // misses an image that is named by its id.
+  // We inspect, since Podman's `ancestor` filter misses an image that is named by its id. The engine may have added a
+  // registry and a tag to the image's name, so we look for that name between a / and a colon.
   const SubprocessResult answer = ask({"container", "inspect", "--format={{.Image}} name=/{{.Config.Image}}:"}, {id});
   const auto names = [&](const std::string& image) { return answer.output.find(image) != std::string::npos; };
   if (images) return answer.exit_code != 0 || std::any_of(images->begin(), images->end(), names);

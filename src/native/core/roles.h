@@ -13,13 +13,14 @@ namespace contained {
 // The argv[0] of a keeper and of a watcher.
 inline constexpr const char* kKeeperName = "spawn-contained-keeper";
 
-// Both names of our executable start with this, also as the kernel cuts them short.
+// Our executable is spawn-contained-keeper, and `wrap`'s copy is spawn-contained. Both start with this, even after the
+// kernel has shortened them to 15 characters.
 inline constexpr std::string_view kExecutablePrefix = "spawn-contained";
 
 inline constexpr const char* kRelayName = "spawn-contained-relay.cjs";
 
-// The argv[1] of each. A keeper overwrites its own with the second when its shutdown starts, for guards below it to
-// see.
+// The argv[1] of a keeper, a watcher and a wrapper. When its shutdown starts, a keeper overwrites "keep" with "shut",
+// so that a guard in its tree can tell.
 inline constexpr std::string_view kKeepCommand = "keep";
 inline constexpr std::string_view kShutCommand = "shut";
 inline constexpr std::string_view kWatchCommand = "watch";

@@ -120,11 +120,8 @@ export class KeeperTree implements Tree {
     let waitedMs = 0;
     this.#overdue ??= setInterval(() => {
       waitedMs += TICK_MS;
-      if (
-        waitedMs <
-        longestGraces(this.#graces) + (this.#keeper.hasContainer ? CLEANUP_DEADLINE_MS : 0) + KEEPER_OVERDUE_MS
-      )
-        return;
+      const cleanupMs = this.#keeper.hasContainer ? CLEANUP_DEADLINE_MS : 0;
+      if (waitedMs < longestGraces(this.#graces) + cleanupMs + KEEPER_OVERDUE_MS) return;
       // A blocked event loop can make the timer fire with the report waiting to be read, so that comes first.
       setImmediate(() => this.#finished || posix().killKeeper(this.#keeper.pid));
     }, TICK_MS).unref();
@@ -132,14 +129,14 @@ export class KeeperTree implements Tree {
 
   #onMessage([name, ...fields]: string[]): void {
     if (this.#finished) return;
-    if (name === 'exit') this.#onRootExit(Number(fields[0]), Number(fields[1]));
+    const [first = '', second = '', third = ''] = fields;
+    if (name === 'exit') this.#onRootExit(Number(first), Number(second));
     if (name === 'draining') this.listener.draining();
     if (name === 'kept') this.listener.kept();
     if (name === 'cancelled') this.listener.cancelled();
     if (name === 'members') this.#answerListing(toProcessIds(fields));
-    if (name === 'limit') this.listener.limitHit(fields[0] as LimitHit);
-    if (name === 'cleanup-failed') this.#cleanupError = fields[0] as string;
-    const [first = '', second = '', third = ''] = fields;
+    if (name === 'limit') this.listener.limitHit(first as LimitHit);
+    if (name === 'cleanup-failed') this.#cleanupError = first;
     if (name === 'ended') this.#ended.push({ pid: Number(first), command: second });
     if (name === 'spared') this.#spared.push({ reason: first as SpareReason, pid: Number(second), start: third });
     if (name !== 'closed') return;
@@ -150,6 +147,7 @@ export class KeeperTree implements Tree {
       ended: this.#ended,
       spared: this.#spared,
       survivors: toProcessIds(survivors),
+      doubtful: [],
       durationMs: Number(durationMs),
       keeperLost: false,
       cleanupError: this.#cleanupError,

@@ -40,9 +40,7 @@ export function flagsOf({ containment, isServer }: LaunchRequest): string[] {
   return isServer ? containmentFlags(containment) : [...containmentFlags(containment), '--no-server'];
 }
 
-export type TreeOutcome = Omit<ShutdownReport, 'doubtful'> &
-  Partial<ShutdownReport> &
-  Pick<CloseReport, 'keeperLost' | 'cleanupError'>;
+export type TreeOutcome = ShutdownReport & Pick<CloseReport, 'keeperLost' | 'cleanupError'>;
 
 /** `rootExited` and `closed` are called at most once, and none from within the launch itself. */
 export interface TreeListener {

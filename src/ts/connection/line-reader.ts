@@ -13,7 +13,7 @@ export class LineReader {
     private readonly maxLineBytes: number,
     private readonly onLine: (line: Buffer) => void,
     /** Gets a line that passes the limit, piece by piece. The first piece is longer than the limit. */
-    private readonly onTooLong?: (piece: Buffer, endsLine: boolean) => void,
+    private readonly onTooLong: (piece: Buffer, endsLine: boolean) => void,
   ) {}
 
   /** The bytes of the unfinished line that have not been handed on. */
@@ -34,7 +34,7 @@ export class LineReader {
       if (this.#isTooLong || this.#length + piece.length - Number(endsLine) > this.maxLineBytes) {
         const bytes = this.#length === 0 ? piece : Buffer.concat([this.takePartial(), piece]);
         this.#isTooLong = !endsLine;
-        this.onTooLong?.(bytes, endsLine);
+        this.onTooLong(bytes, endsLine);
       } else if (endsLine && this.#length === 0) {
         this.onLine(piece);
       } else {

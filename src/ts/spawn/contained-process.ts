@@ -33,6 +33,7 @@ const NEVER_STARTED: TreeOutcome = {
   ended: [],
   spared: [],
   survivors: [],
+  doubtful: [],
   durationMs: 0,
   keeperLost: false,
   cleanupError: null,
