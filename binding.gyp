@@ -10,12 +10,17 @@
     "include_dirs": ["src/native"],
     "sources": [
       "src/native/container/run.cc",
+      "src/native/core/connections.cc",
       "src/native/core/containment.cc",
       "src/native/core/daemon_policy.cc",
       "src/native/core/ended.cc",
       "src/native/core/shutdown.cc",
       "src/native/core/marker.cc",
       "src/native/core/programs.cc",
+      "src/native/core/sockets.cc",
+      "src/native/core/sparing.cc",
+      "src/native/protocol/message.cc",
+      "src/native/protocol/watch_order.cc",
     ],
     "cflags_cc!": ["-fno-exceptions", "-fno-rtti", "-std=gnu++20"],
     "cflags_cc": ["-std=gnu++17", "-fexceptions"],
@@ -35,9 +40,6 @@
     "conditions": [
       ["OS!='win'", {
         "sources": [
-          "src/native/core/connections.cc",
-          "src/native/core/sockets.cc",
-          "src/native/core/sparing.cc",
           "src/native/core/tracker.cc",
           "src/native/os/posix/descriptor.cc",
           "src/native/os/posix/drain.cc",
@@ -52,8 +54,6 @@
           "src/native/os/posix/work.cc",
           "src/native/protocol/client.cc",
           "src/native/protocol/lifeline.cc",
-          "src/native/protocol/message.cc",
-          "src/native/protocol/watch_order.cc",
         ],
       }],
       ["OS=='linux'", {
@@ -163,7 +163,7 @@
         ["OS=='linux' and sanitize==''", {"ldflags": ["-static"], "ldflags!": ["-rdynamic"]}],
         # Each separate mapping is made, copied for the root and torn down on every spawn. zig's linker adds none.
         ["OS=='linux' and zig==0", {"ldflags": ["-Wl,-z,noseparate-code"]}],
-        ["OS=='mac'", {"sources": ["src/native/keeper/darwin/backend.cc"]}],
+        ["OS=='mac'", {"sources": ["src/native/keeper/darwin/backend.cc", "src/native/os/darwin/execute.cc"]}],
       ],
     },
   ],

@@ -90,6 +90,15 @@ function* darwinProblems(file, { isAddon, target }) {
   if (!offset && target === 'darwin-arm64') yield 'is not signed';
   if (offset && !signatureHolds(bytes, Number(offset))) yield 'does not match its signature';
 
+  // For x64, zig 0.15 puts the personality pointers of the DWARF unwind tables 4 bytes off. Most functions have compact
+  // tables instead, and one with no catch or cleanup, and so no LSDA, does not use that pointer.
+  const frames = output('llvm-objdump-19', ['--macho', '--dwarf=frames', file]);
+  const isMisplaced = captures(frames, /Personality Address: (\w+)/g).some(
+    (address) => Number(`0x${address}`) % 8 !== 0,
+  );
+  if (isMisplaced && frames.includes('LSDA Address'))
+    yield 'has a function that would crash when an exception reaches it';
+
   // The addon is linked with undefined symbols allowed, which would hide a source file left out of binding.gyp.
   for (const name of captures(output('llvm-nm-19', ['-mu', file]), /external (\S+) \(dynamically looked up\)/g)) {
     if (!isAddon || !/^_(napi_|node_api_)/.test(name)) yield `leaves ${name} undefined`;

@@ -47,6 +47,7 @@ export async function stageProject(folder) {
     '-s',
     PROBE,
     '-lntdll',
+    '-luser32',
     '-o',
     join(binaries, 'probe.exe'),
   ]);

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { cachedFolder } from '../cache.js';
+import { cachedFolder, fingerprint } from '../cache.js';
 import { cacheDir, run } from '../toolchain.js';
 import { ensureTrixie, runInTrixie, trixieCommand } from '../trixie.js';
 
@@ -17,11 +17,12 @@ const ENV = {
 export const SERVER_CRASHED = 99;
 
 // Wine's stdio must be files, since a Linux pipe gives EBADF. A Windows that has booted beforehand keeps its services
-// out of the program's process tree. Should Wine's server crash, its clients would wait for ever.
+// out of the program's process tree, and winver does that for the desktop's process. Should Wine's server crash, its clients would wait for ever.
 const LAUNCH = `
   wineserver --foreground --persistent & server=$!
   until [ -S /tmp/wine*/server-*/socket ]; do kill -0 $server || exit; sleep 0.1; done
   wineboot >/dev/null 2>&1
+  wine winver >/dev/null 2>&1 &
   : >/tmp/output
   wine "$@" </dev/null >>/tmp/output 2>&1 & program=$!
   tail -f -s 0.2 --pid=$program /tmp/output & printer=$!
@@ -30,10 +31,18 @@ const LAUNCH = `
   wait $printer
   exit $status`;
 
+// With the null driver, programs can open windows although there is no display. The link is Windows' share of drive C.
+const INSTALL = String.raw`
+  wineboot --init 2>/dev/null
+  wine reg add 'HKCU\Software\Wine\Drivers' /v Graphics /d null >/dev/null
+  mkdir -p /prefix/dosdevices/unc/localhost
+  ln -s /prefix/drive_c '/prefix/dosdevices/unc/localhost/c$'
+  wineserver --wait`;
+
 /** A freshly installed Wine prefix. */
 function template() {
-  return cachedFolder(cacheDir('wine/prefix'), (folder) => {
-    runInTrixie(['sh', '-ec', 'wineboot --init 2>/dev/null; wineserver --wait'], {
+  return cachedFolder(cacheDir(`wine/prefix-${fingerprint([], INSTALL)}`), (folder) => {
+    runInTrixie(['sh', '-ec', INSTALL], {
       binds: { [folder]: '/prefix' },
       env: ENV,
     });

@@ -1,6 +1,7 @@
 // Finds the addon and the keeper. Nothing here runs on import, so importing the package never throws.
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { cpus } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Files } from './core/copies.js';
 import { ContainedError } from './core/errors.js';
@@ -13,8 +14,12 @@ export const KEEPER = process.platform === 'win32' ? 'spawn-contained-keeper.exe
 export const RELAY = 'spawn-contained-relay.cjs';
 const BUILD_FROM_SOURCE = 'build it from source as docs/installing.md in the package describes';
 
+export const APP_CONTROL_ADVICE: string =
+  "Smart App Control, or an organisation's App Control policy, blocks binaries that are not signed, so reinstalling will " +
+  'not help. Sign both binaries, or have the policy allow them: see docs/installing.md in the package.';
+
 /** As in src/native/core/version.h. */
-export const VERSION: number = 8;
+export const VERSION: number = 9;
 
 /** The addon's name in a folder with the `wrapperFiles()`. */
 export const COPIED_ADDON = 'spawn-contained.node';
@@ -81,11 +86,14 @@ export function replacedPackage(options?: ErrorOptions): ContainedError {
 }
 
 function remedy(loadFailure: string): string {
+  if (/app(lication)? control policy/i.test(loadFailure)) return APP_CONTROL_ADVICE;
   if (loadFailure.includes('not valid for use in process')) {
-    return (
-      "This runtime loads only addons that its own maker has signed, as Claude Desktop's built-in Node does. " +
-      'Run on an installed Node instead, or have the wrapper start the server: see docs/installing.md in the package.'
-    );
+    const cause = 'This program has library validation, so macOS loads only addons that its own maker has signed.';
+    return copies
+      ? `${cause} Those that spawn-contained/embedded unpacks are not. Ship the package beside the bundle and sign its ` +
+          'binaries with the app, or give the app the entitlement com.apple.security.cs.disable-library-validation.'
+      : `${cause} If it is your app, sign the addon with it. If it is a runtime such as Claude Desktop's, run on an ` +
+          'installed Node instead, or have the wrapper start the server: see docs/installing.md in the package.';
   }
   const musl = process.platform === 'linux' ? ' On a musl system other than Alpine, set LIBC=musl.' : '';
   return `Check that this runtime allows native addons, then reinstall spawn-contained or ${BUILD_FROM_SOURCE}.${musl}`;
@@ -127,6 +135,15 @@ export function keeperPath(): string {
   return keeper.path;
 }
 
+/** An empty string if it is missing. The guard and a Windows job still end their processes without it. */
+export function keeperPathIfAny(): string {
+  try {
+    return keeperPath();
+  } catch {
+    return '';
+  }
+}
+
 function relayPath(): string {
   return join(copies?.() ?? join(findPackage().folder, 'dist'), RELAY);
 }
@@ -141,10 +158,17 @@ export function relayFlags(): string[] {
   return [...nodeFlags(), `--relay=${relayPath()}`];
 }
 
-/** What a copy of the wrapper needs. */
+/** An x64 Node on Apple silicon has the x64 keeper, whose descendants would all prefer x86_64 too. */
+function keeperForHardware(): string {
+  const isTranslated = process.platform === 'darwin' && process.arch === 'x64' && cpus()[0]?.model.includes('Apple');
+  const arm = join(dirname(findAddon()), '../darwin-arm64', KEEPER);
+  return isTranslated && existsSync(arm) ? arm : keeperPath();
+}
+
+/** What a copy of the wrapper needs. The addon is for the relay, which runs on this Node. */
 export function wrapperFiles(): Files {
   return [
-    [KEEPER, readFileSync(keeperPath())],
+    [KEEPER, readFileSync(keeperForHardware())],
     [COPIED_ADDON, readFileSync(onDisk(findAddon()))],
     [RELAY, readFileSync(relayPath())],
   ];

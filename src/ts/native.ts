@@ -101,8 +101,12 @@ export interface Addon {
   explainMissingCommand(file: OsString, env: OsString[], call: string): string;
   /** Whether the command calls a container engine in a way that leaves the container outside its tree. */
   leavesContainerOut(argv: string[], sparesDaemons: boolean): boolean;
-  /** Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it. */
+  /** Signals that very process, never a later holder of its pid. See src/native/core/process.h for Windows. */
   signalProcess(id: ProcessId, signal: number): Delivery;
+  /** For each tree, the members that a shutdown would spare. */
+  findSpared(trees: OrphanedTree[]): SparedId[][];
+  /** Those of these processes that have a listening socket. */
+  findListeners(pids: number[]): number[];
   /** Ends trees that nobody holds, on another thread. Without a grace it gives the default one. */
   endOrphans(trees: OrphanedTree[], termGraceMs: number | undefined, done: (reports: ShutdownReport[]) => void): void;
   /** A new `SPAWN_CONTAINED=...` pair of version 1, which names this process as the owner: see src/native/core/marker.h. */

@@ -1,24 +1,19 @@
 // What we ask of an engine, on every system. Node plays the client: under the engine's name, it runs a script for each verb.
-import { copyFileSync, linkSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { StdioClientTransport as SdkTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { containCommand, spawnContained } from 'spawn-contained';
 import { StdioClientTransport } from 'spawn-contained/mcp';
 import { expect, test } from 'vitest';
-import { node, outcome, start, tempDir, windows } from '../support/index.js';
+import { nextLine, node, outcome, script, start, tempDir, windows } from '../support/index.js';
 import { atLeast } from '../support/tier.js';
 
 const ID = '0123456789ab';
 const GRACES = { stdinGraceMs: 20_000, termGraceMs: 1500 };
 
-function link(program) {
-  if (!windows) return symlinkSync(node, program);
-  try {
-    return linkSync(realpathSync(node), program);
-  } catch {
-    return copyFileSync(node, program);
-  }
-}
+// Windows cannot delete a link to a program that is running.
+const link = (program) => (windows ? copyFileSync : symlinkSync)(node, program);
 
 function engine(name = 'docker', state = {}) {
   const cwd = tempDir();
@@ -37,6 +32,8 @@ function engine(name = 'docker', state = {}) {
     return spawnContained(file, args, { ...options, ...GRACES, ...containment });
   };
   return {
+    command,
+    cwd,
     calls,
     status: () => JSON.parse(readFileSync(join(cwd, 'state.json'), 'utf8')).status,
     start: launch,
@@ -175,6 +172,36 @@ test.for(['transport', 'relay'])(
     expect(podman.status()).toBeUndefined();
   },
 );
+
+test.for([
+  ['is stopped behind the wrapper', containCommand, undefined],
+  ['control: runs on without it', (server) => server, 'running'],
+])("a container that ignores EOF, closed by the SDK's own transport, %s", async ([, wrap, status]) => {
+  const { command, cwd, ...docker } = engine('docker', { ignoresEof: true });
+  const transport = new SdkTransport(wrap({ command, args: ['run', '-i', '--rm', 'image'], cwd }));
+  await transport.start();
+  await expect.poll(docker.status).toBe('running');
+  await transport.close();
+  await expect.poll(docker.status).toBe(status);
+});
+
+test('a container is stopped after its harness has crashed', async () => {
+  const { command, cwd, ...docker } = engine('docker', { ignoresEof: true });
+  const call = JSON.stringify([command, ['run', '-i', '--rm', 'image'], { cwd, stdinGraceMs: 100 }]);
+  const harness = start(
+    node,
+    script(`require('spawn-contained').spawnContained(...${call}).stdout.pipe(process.stdout)`),
+  );
+  await nextLine(harness.stdout);
+  harness.kill('SIGKILL');
+  await expect.poll(docker.status).toBeUndefined();
+});
+
+test.runIf(atLeast('ci') || windows)('a container that appears after its wrapper has exited is stopped', async () => {
+  const docker = engine('docker', { ignoresEof: true, startsLate: true });
+  await docker.wrap('run --rm image', { stdinGraceMs: 0 });
+  await expect.poll(docker.status).toBeUndefined();
+});
 
 test.runIf(atLeast('ci'))('close() gives up on an engine that refuses to stop the container', async () => {
   const { cleanupError } = await engine('docker', { refuses: 'stop' }).close('run image');

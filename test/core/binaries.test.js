@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, mkdirSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { linux, node, run, script, tempDir } from '../support/index.js';
 import { failure, install, KEEPER, use } from '../support/install.js';
 import { NOBODY } from '../support/nobody.js';
 
@@ -42,6 +43,40 @@ describe('importing works, and the first spawn says what to do', () => {
   test('in a runtime that refuses addons which it has not signed', () => {
     const before = "process.dlopen = () => { throw new Error('code signature in <> not valid for use in process') };";
     expect(use(install(), { before })).toEqual(failure('BINARY_UNUSABLE', /has signed.*installed Node/));
+  });
+
+  test('under Smart App Control', () => {
+    const before =
+      "process.dlopen = () => { throw new Error('An Application Control policy has blocked this file.') };";
+    expect(use(install(), { before })).toEqual(failure('BINARY_UNUSABLE', /Smart App Control.*will not help/));
+  });
+
+  test('unpacked into an app with library validation', () => {
+    const before = `await import('spawn-contained/embedded');
+      process.dlopen = () => { throw new Error('code signature in <> not valid for use in process') };`;
+    const env = { XDG_CACHE_HOME: tempDir(), LOCALAPPDATA: tempDir() };
+    const result = use(install(), { before, env });
+    expect(result).toEqual(failure('BINARY_UNUSABLE', /embedded unpacks.*disable-library-validation/));
+    expect(result.message).not.toContain('Claude Desktop');
+  });
+
+  test.runIf(linux).for([
+    ['Apple M2', 'for arm64'],
+    ['Intel(R) Core(TM) i7', 'for x64'],
+  ])('an x64 Node on macOS and an %s copies the keeper %s', async ([model, content]) => {
+    const { folder } = install();
+    for (const arch of ['x64', 'arm64']) {
+      const prebuilds = join(folder, `prebuilds/darwin-${arch}`);
+      mkdirSync(prebuilds);
+      for (const name of [KEEPER, 'spawn-contained.node'])
+        writeFileSync(join(prebuilds, name), `for ${arch}`, { mode: 0o755 });
+    }
+    const code = `Object.defineProperties(process, { platform: { value: 'darwin' }, arch: { value: 'x64' } });
+      os.cpus = () => [{ model: '${model}' }];
+      const [keeper, addon] = require('./dist/binaries.js').wrapperFiles();
+      console.log(\`\${keeper[1]}, \${addon[1]}\`)`;
+    const env = { npm_config_platform: 'darwin', npm_config_arch: 'x64' };
+    expect((await run(node, script(code), { cwd: folder, env })).stdout).toBe(`${content}, for x64\n`);
   });
 
   test('on another OS', () => {

@@ -204,6 +204,11 @@ describe('single calls', () => {
     });
   });
 
+  test('a root answers for its own privacy grants only where a wrapper otherwise would', async () => {
+    expect(await play('responsibleHarness')).toEqual({ isMissing: 1, isDisclaimed: 0 });
+    expect(await play('responsibleWrapper')).toEqual({ isMissing: 1, isDisclaimed: 1 });
+  });
+
   test('an exit is told whenever it happened, and only then', async () => {
     const told = { ofTheLiving: 0, ofAnEarlierHolder: 1, asItHappens: 1, afterwards: 1, whenRaised: 1 };
     expect(await play('exits')).toEqual(told);

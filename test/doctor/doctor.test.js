@@ -20,7 +20,15 @@ test('proves each guarantee on offer, beside a control that leaks', async () => 
   expect(limits).toMatchObject({ memory: enforced, tasks: enforced, cpu: { reason: expect.any(String) } });
   expect(limits.cpu.enforcement).not.toBe('sampled');
   expect(system).toMatchObject({ os: expect.stringContaining(release()), runtime: `node ${process.versions.node}` });
-  expect(trials.map(({ name }) => name).slice(-5)).toEqual(['close', 'helper', 'wrapper', 'guard', 'innocents']);
+  expect(trials.map(({ name }) => name).slice(-7)).toEqual([
+    'grace',
+    'close',
+    'helper',
+    'wrapper',
+    'guard',
+    'innocents',
+    'sparing',
+  ]);
   const [control, ...contained] = crashTests;
   expect([control.guarantee, control.survivors > 0]).toEqual([null, true]);
   const available = Object.keys(offered.guarantees).filter((name) => offered.guarantees[name].available);
@@ -33,9 +41,11 @@ test('says in words what is broken, and goes on to the other trials', { timeout:
   expect(stdout).toContain(release());
   expect(stdout).toMatch(new RegExp(`: ${capabilities().guarantee}\n.* ok +A crash +0 of \\d+ processes left`, 's'));
   expect(stdout.match(/FAIL.*/g)).toEqual([
+    expect.stringMatching(/grace after a crash +the server could not save/),
     expect.stringMatching(/polite close +broke off/),
     expect.stringMatching(/guard +[1-9] of \d processes left/),
     expect.stringMatching(/innocents +[12] of 2 processes harmed/),
+    expect.stringMatching(/Sparing.* a job that asks was ended, a daemon with a TCP client was ended/),
   ]);
   expect([code, stdout.trim().split('\n').at(-1)]).toEqual([1, 'Containment does not work here.']);
 });

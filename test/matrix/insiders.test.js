@@ -7,15 +7,15 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { native } from '../../dist/native.js';
 import { otherClient } from '../core/sparing/support.js';
 import { hasX, startDisplay } from '../support/display.js';
-import { isAlive, killAfterTest, nextLine, node, record, start, tempDir } from '../support/index.js';
+import { isAlive, killAfterTest, nextLine, node, record, start, tempDir, windows } from '../support/index.js';
 import { atLeast } from '../support/tier.js';
+import { keeperOf } from '../windows/support.js';
 
 const REASONS = {
   'a window': 'window',
-  'a tmux server': 'name',
-  'a tmux pane': 'name',
+  ...(!windows && { 'a tmux server': 'name', 'a tmux pane': 'name' }),
   'a job that asks': 'asked',
-  'a daemon with a Unix client': 'in-use',
+  'a daemon with a local client': 'in-use',
   'a daemon with a TCP client': 'in-use',
 };
 
@@ -24,14 +24,18 @@ let display;
 async function openScene(path, daemons = 'auto') {
   const folder = tempDir();
   // When harness and keeper are killed together, the kernel ends the root's group before anything can look at it.
-  const env = { SCENE: folder, DISPLAY: display.DISPLAY, DAEMONS: daemons, DETACHES_ALL: Number(path === 'reap') };
+  // On Windows, Node itself ends what it has not detached.
+  const DETACHES_ALL = Number(path === 'reap' || windows);
+  const env = { SCENE: folder, DISPLAY: display?.DISPLAY, DAEMONS: daemons, DETACHES_ALL };
   const options = { env: { ...process.env, ...env }, detached: true, stdio: ['pipe', 'pipe', 'inherit'] };
   const harness = start(node, ['test/matrix/fixtures/sharing-harness.js', path], options);
   await vi.waitUntil(() => existsSync(join(folder, 'cast.json')), 60_000);
   const cast = JSON.parse(readFileSync(join(folder, 'cast.json'), 'utf8'));
   const pids = [cast.root, ...Object.values(cast.spared), ...Object.values(cast.ended)].map(killAfterTest);
   const clients = await Promise.all(cast.addresses.map(otherClient));
-  return { ...cast, harness, pids, clients, keeper: record(cast.root).ppid };
+  const hasWindowsKeeper = windows && path !== 'the guard' && path !== 'nothing';
+  const keeper = hasWindowsKeeper ? await keeperOf(cast.root) : record(cast.root).ppid;
+  return { ...cast, harness, pids, clients, keeper };
 }
 
 const setsOff = ({ harness }) => harness.stdin.end();
@@ -60,6 +64,10 @@ const PATHS = {
   reap: reaps,
 };
 
+/** Windows has no tracker and no sweep, and its kernel leaves nothing of a tree to `reap`. */
+const here = (paths) => paths.filter((path) => !windows || !/tracker|sweep|reap/.test(path));
+const isThorough = windows || atLeast('ci');
+
 const living = (cast) => Object.keys(cast).filter((name) => isAlive(cast[name]));
 const reasonsIn = (spared, find) => Object.fromEntries(Object.entries(spared).map(([name, pid]) => [name, find(pid)]));
 
@@ -73,13 +81,15 @@ async function end(scene, path) {
   return JSON.parse(await reported);
 }
 
-describe.runIf(hasX && spawnSync('tmux', ['-V']).status === 0)('among insiders', { timeout: 120_000 }, () => {
-  beforeAll(async () => {
-    display = await startDisplay();
-  });
-  afterAll(() => display.stop());
+const canRun = windows || (hasX && spawnSync('tmux', ['-V']).status === 0);
 
-  test.for(atLeast('ci') ? Object.keys(PATHS) : ['the wrapper', 'the sweep', 'the guard', 'reap'])(
+describe.runIf(canRun)('among insiders', { timeout: 120_000 }, () => {
+  beforeAll(async () => {
+    if (!windows) display = await startDisplay();
+  });
+  afterAll(() => display?.stop());
+
+  test.for(isThorough ? here(Object.keys(PATHS)) : ['the wrapper', 'the sweep', 'the guard', 'reap'])(
     '%s ends the strays, and none of them',
     async (path) => {
       const scene = await openScene(path);
@@ -92,17 +102,25 @@ describe.runIf(hasX && spawnSync('tmux', ['-V']).status === 0)('among insiders',
     },
   );
 
-  test.for(['the keeper', 'the sweep'])('the report of %s, and `ps`, say what was spared and why', async (path) => {
-    const scene = await openScene(path);
-    const { spared, ended, survivors } = await end(scene, path);
-    expect(reasonsIn(scene.spared, (pid) => spared.find((one) => one.pid === pid)?.reason)).toEqual(REASONS);
-    expect(ended).toContainEqual({ pid: scene.ended['a stray'], command: 'sleep 120' });
-    expect(survivors.filter(({ pid }) => scene.pids.includes(pid))).toEqual([]);
-    const { servers } = await findServers({ pids: scene.pids });
-    expect(reasonsIn(scene.spared, (pid) => servers.find(({ pids }) => pids.includes(pid))?.spared)).toEqual(REASONS);
-  });
+  test.for(here(['the keeper', 'the sweep']))(
+    'the report of %s, and `ps`, say what was spared and why',
+    async (path) => {
+      const scene = await openScene(path);
+      const { spared, ended, survivors } = await end(scene, path);
+      expect(reasonsIn(scene.spared, (pid) => spared.find((one) => one.pid === pid)?.reason)).toEqual(REASONS);
+      expect(ended).toContainEqual({
+        pid: scene.ended['a stray'],
+        command: windows ? expect.stringMatching(/idle$/) : 'sleep 120',
+      });
+      expect(survivors.filter(({ pid }) => scene.pids.includes(pid))).toEqual([]);
+      // On Windows, nothing shows from outside that the tree of a live harness has closed.
+      if (windows) await expect.poll(() => isAlive(scene.harness.pid) && scene.harness.kill()).toBe(false);
+      const { servers } = await findServers({ pids: scene.pids });
+      expect(reasonsIn(scene.spared, (pid) => servers.find(({ pids }) => pids.includes(pid))?.spared)).toEqual(REASONS);
+    },
+  );
 
-  test.for(atLeast('ci') ? ['the keeper', 'the sweep', 'the guard', 'reap'] : ['the keeper'])(
+  test.for(atLeast('ci') ? here(['the keeper', 'the sweep', 'the guard', 'reap']) : ['the keeper'])(
     "control: with daemons: 'kill', %s ends them too",
     async (path) => {
       const scene = await openScene(path, 'kill');
@@ -115,15 +133,15 @@ describe.runIf(hasX && spawnSync('tmux', ['-V']).status === 0)('among insiders',
     const scene = await openScene('nothing');
     setsOff(scene);
     await expect.poll(() => isAlive(scene.root)).toBe(false);
-    expect(living(scene.ended)).toEqual(Object.keys(scene.ended));
+    expect(living(scene.ended)).toEqual(windows ? ['a stray', 'a daemon with no client'] : Object.keys(scene.ended));
   });
 
-  test.for(atLeast('ci') ? ['the keeper of a killed harness', 'the sweep', 'the guard'] : ['the keeper'])(
+  test.for(atLeast('ci') ? here(['the keeper of a killed harness', 'the sweep', 'the guard']) : ['the keeper'])(
     'after %s, a daemon ends once its own client has gone',
     async (path) => {
       const scene = await openScene(path);
       await end(scene, path);
-      const [unused, used] = ['a daemon with a Unix client', 'a daemon with a TCP client'];
+      const [unused, used] = ['a daemon with a local client', 'a daemon with a TCP client'];
       const findWatcher = () =>
         native()
           .listProcesses()

@@ -39,6 +39,20 @@ test('refuses a binary that leaves codesign no room, as zig does unless told oth
   expect(problemsOf(program, { target: 'darwin-x64' })).toEqual([expect.stringMatching(/bytes of header padding/)]);
 });
 
+test.for([
+  ['refuses a function that catches and unwinds by DWARF, which zig links wrongly for x64', '.cfi_escape 0', 1],
+  ['control: takes one with a compact table', '', 0],
+])('%s', ([, directive, count]) => {
+  const [source, program] = ['main.cc', 'main'].map((name) => join(scratchFolder(), name));
+  writeFileSync(source, `void f(); extern "C" void g() { asm volatile("${directive}"); try { f(); } catch (...) {} }`);
+  const object = `${program}.o`;
+  const target = ['-target', `x86_64-macos.${MACOS_FLOOR}`, '-O2'];
+  run(findZig(), ['c++', ...target, '-nostdinc++', '-c', source, '-o', object]);
+  run(findZig(), ['cc', ...target, '-shared', '-undefined', 'dynamic_lookup', object, '-o', program]);
+  const problems = problemsOf(program, { target: 'darwin-x64' });
+  expect(problems.filter((problem) => problem.includes('exception'))).toHaveLength(count);
+});
+
 test("refuses an addon from this machine's own compiler", () => {
   const problems = problemsOf(copyOf('build/Release/spawn_contained.node'), {
     target: `linux-${process.arch}`,

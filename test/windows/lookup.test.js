@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, toNamespacedPath } from 'node:path';
+import { containCommand } from 'spawn-contained';
 import { describe, expect, test } from 'vitest';
-import { node, tempDir, thrownBy, windows } from '../support/index.js';
+import { node, run, tempDir, thrownBy, windows } from '../support/index.js';
 import { contained, writeBatch } from './support.js';
 
 const printed = async (command, options) => (await contained(command, [], options)).stdout.trim();
@@ -56,6 +57,17 @@ describe.runIf(windows)('finding the command', () => {
     expect(thrownBy(() => contained(tool, [], { cwd }))).toMatchObject({
       code: 'ERR_CONTAINED_UNSUPPORTED_OPTION',
       message: expect.stringContaining('UNC folder \\\\localhost\\share'),
+    });
+  });
+
+  test('the wrapper warns of a UNC folder, and runs the batch file', async () => {
+    const folder = tempDir();
+    const wrapped = containCommand({ command: writeBatch(folder, 'tool.cmd', 'echo ran'), args: [] });
+    const cwd = `\\\\localhost\\${folder.replace(':', '$')}`;
+    expect(await run(wrapped.command, wrapped.args, { cwd })).toMatchObject({
+      code: 0,
+      stdout: 'ran\r\n',
+      stderr: expect.stringMatching(/^spawn-contained: .*UNC folder/),
     });
   });
 

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawnContained } from 'spawn-contained';
-import { idle, killAfterTest, nextLine, node, outcome, script } from '../support/index.js';
+import { vi } from 'vitest';
+import { childrenOf, idle, killAfterTest, nextLine, node, outcome, record, script } from '../support/index.js';
 
 /** fixtures/probe.c. Windows only. */
 export const probe = process.env.SPAWN_CONTAINED_TEST_PROBE;
@@ -33,3 +34,10 @@ export const startDaemon = startScript(idle, { detached: true, stdio: 'ignore' }
 
 /** The pid that a child prints next. */
 export const pidFrom = async (child) => killAfterTest(Number(await nextLine(child.stdout)));
+
+/** The pid of the keeper of a root's tree, once it runs. */
+export async function keeperOf(root) {
+  const owner = record(root).ppid;
+  const { pid } = await vi.waitUntil(() => childrenOf(owner).find(({ role }) => role === 'keeper'), 20_000);
+  return pid;
+}

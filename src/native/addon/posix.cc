@@ -6,7 +6,6 @@
 #include "addon/addon.h"
 #include "addon/keepers.h"
 #include "addon/reports.h"
-#include "core/connections.h"
 #include "core/marker.h"
 #include "os/posix/adopter.h"
 #include "os/posix/orphans.h"
@@ -136,22 +135,6 @@ Napi::Value js_find_members(const Napi::CallbackInfo& info) {
   return to_array(info.Env(), find_members(to_orphaned_trees(info[0])), from_ids);
 }
 
-Napi::Value js_find_spared(const Napi::CallbackInfo& info) {
-  const auto from_tree = [](Napi::Env env, const OrphanedTree& tree) {
-    return to_array(env, find_spared(tree), from_spared);
-  };
-  return to_array(info.Env(), to_orphaned_trees(info[0]), from_tree);
-}
-
-Napi::Value js_find_listeners(const Napi::CallbackInfo& info) {
-  Connections connections({}, {});
-  std::vector<int> listeners;
-  for (const int pid : to_integers(info[0])) {
-    if (connections.listens(pid)) listeners.push_back(pid);
-  }
-  return to_array(info.Env(), listeners);
-}
-
 Napi::Value js_find_stdin_holders(const Napi::CallbackInfo& info) {
   const auto from_pids = [](Napi::Env env, const std::vector<int>& pids) { return to_array(env, pids); };
   return to_array(info.Env(), find_stdin_holders(to_integers(info[0])), from_pids);
@@ -184,8 +167,6 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "probeKeeper", js_probe_keeper);
   export_function(exports, "isAdopted", js_is_adopted);
   export_function(exports, "findMembers", js_find_members);
-  export_function(exports, "findSpared", js_find_spared);
-  export_function(exports, "findListeners", js_find_listeners);
   export_function(exports, "findStdinHolders", js_find_stdin_holders);
   export_function(exports, "setOpenFileLimit", js_set_open_file_limit);
   export_function(exports, "replaceProcess", js_replace_process);

@@ -2,6 +2,7 @@
 
 #include "addon/addon.h"
 #include "core/attempt.h"
+#include "core/connections.h"
 #include "core/containment.h"
 #include "core/number.h"
 #include "core/orphans.h"
@@ -37,6 +38,13 @@ Napi::Object from_ended(Napi::Env env, const EndedProcess& process) {
   return object;
 }
 
+Napi::Object from_spared(Napi::Env env, const Spared& spared) {
+  Napi::Object object = from_process_id(env, spared.process.id);
+  object.Set("reason", name_of(spared.reason));
+  object.Set("starter", spared.starter);
+  return object;
+}
+
 // Deletes itself once it has called back.
 class ShutdownWorker : public Napi::AsyncWorker {
  public:
@@ -57,6 +65,22 @@ class ShutdownWorker : public Napi::AsyncWorker {
   std::function<Reports()> work_;
 };
 
+Napi::Value js_find_spared(const Napi::CallbackInfo& info) {
+  const auto from_tree = [](Napi::Env env, const OrphanedTree& tree) {
+    return to_array(env, find_spared(tree), from_spared);
+  };
+  return to_array(info.Env(), to_orphaned_trees(info[0]), from_tree);
+}
+
+Napi::Value js_find_listeners(const Napi::CallbackInfo& info) {
+  Connections connections({}, {});
+  std::vector<int> listeners;
+  for (const int pid : to_integers(info[0])) {
+    if (connections.listens(pid)) listeners.push_back(pid);
+  }
+  return to_array(info.Env(), listeners);
+}
+
 Napi::Value js_end_orphans(const Napi::CallbackInfo& info) {
   std::vector<OrphanedTree> trees = to_orphaned_trees(info[0]);
   const std::optional<int> term_grace_ms = to_optional_int(info[1]);
@@ -76,13 +100,6 @@ std::vector<OrphanedTree> to_orphaned_trees(Napi::Value array) {
   return trees;
 }
 
-Napi::Object from_spared(Napi::Env env, const Spared& spared) {
-  Napi::Object object = from_process_id(env, spared.process.id);
-  object.Set("reason", name_of(spared.reason));
-  object.Set("starter", spared.starter);
-  return object;
-}
-
 Napi::Object from_report(Napi::Env env, const ShutdownReport& report) {
   auto object = Napi::Object::New(env);
   object.Set("endedBy", report.ended_by);
@@ -99,6 +116,10 @@ void shut_down_in_background(const Napi::Function& done, Reports if_failed, std:
   (new ShutdownWorker(done, std::move(if_failed), std::move(work)))->Queue();
 }
 
-void export_orphans(Napi::Object exports) { export_function(exports, "endOrphans", js_end_orphans); }
+void export_orphans(Napi::Object exports) {
+  export_function(exports, "findSpared", js_find_spared);
+  export_function(exports, "findListeners", js_find_listeners);
+  export_function(exports, "endOrphans", js_end_orphans);
+}
 
 }  // namespace contained::addon

@@ -13,7 +13,6 @@ namespace contained::addon {
 std::vector<OrphanedTree> to_orphaned_trees(Napi::Value array);
 
 Napi::Object from_report(Napi::Env env, const ShutdownReport& report);
-Napi::Object from_spared(Napi::Env env, const Spared& spared);
 
 // Runs `work` on another thread, and calls `done` with its reports, or with `if_failed` if it throws.
 using Reports = std::vector<ShutdownReport>;

@@ -4,7 +4,6 @@
 #include "addon/addon.h"
 #include "addon/reports.h"
 #include "addon/windows_tree.h"
-#include "core/marker.h"
 #include "os/windows/command_line.h"
 #include "os/windows/descriptors.h"
 #include "os/windows/pipe.h"
@@ -51,11 +50,7 @@ Slot open_slot(Napi::Value kind, size_t index, AddonTree& tree) {
 Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
   const Napi::Env env = info.Env();
   const auto options = info[0].As<Napi::Object>();
-  const Containment containment = parse_containment(to_strings(options.Get("flags")));
   SpawnRequest request = to_request(options);
-  request.share_terminal = containment.share_terminal;
-  static const ProcessId self = own_process();
-  request.marker = create_marker(self, containment.daemons, containment.label);
 
   auto tree = std::make_unique<AddonTree>(info[1].As<Napi::Function>());
   const auto stdio = options.Get("stdio").As<Napi::Array>();
@@ -68,7 +63,7 @@ Napi::Value js_start_tree(const Napi::CallbackInfo& info) {
     fds.Set(i, slot.our_fd);
   }
   try {
-    tree->start(request, containment);
+    tree->start(std::move(request), to_strings(options.Get("flags")), to_string(options.Get("keeper")));
   } catch (const RefusedCommand& refusal) {
     Napi::Error error = Napi::Error::New(env, refusal.what());
     error.Set("code", refusal.code());
@@ -120,23 +115,18 @@ Napi::Value js_reference_tree(const Napi::CallbackInfo& info) {
 
 Napi::Value js_close_tree(const Napi::CallbackInfo& info) {
   held(info).change_graces(to_optional_int(info[2]), to_optional_int(info[3]));
-  held(info).close(info[1].As<Napi::Boolean>());
+  const bool at_once = info[1].As<Napi::Boolean>();
+  held(info).close([at_once](JobTree& tree) { at_once ? tree.kill() : tree.close(); });
+  return info.Env().Undefined();
+}
+
+Napi::Value js_note_wrapper_killed(const Napi::CallbackInfo& info) {
+  held(info).close(&JobTree::on_wrapper_killed);
   return info.Env().Undefined();
 }
 
 Napi::Value js_drop_pipe(const Napi::CallbackInfo& info) {
   held(info).drop_pipe(info[1].As<Napi::Number>().Uint32Value());
-  return info.Env().Undefined();
-}
-
-HANDLE kept_job(const Napi::CallbackInfo& info) { return ULongToHandle(info[0].As<Napi::Number>().Uint32Value()); }
-
-Napi::Value js_list_kept_job(const Napi::CallbackInfo& info) {
-  return to_array(info.Env(), ids_of(Job(copy_of(kept_job(info))).members()), from_process_id);
-}
-
-Napi::Value js_close_kept_job(const Napi::CallbackInfo& info) {
-  CloseHandle(kept_job(info));
   return info.Env().Undefined();
 }
 
@@ -160,8 +150,7 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "signalRoot", js_signal_root);
   export_function(exports, "listMembers", js_list_members);
   export_function(exports, "referenceTree", js_reference_tree);
-  export_function(exports, "listKeptJob", js_list_kept_job);
-  export_function(exports, "closeKeptJob", js_close_kept_job);
+  export_function(exports, "noteWrapperKilled", js_note_wrapper_killed);
   export_function(exports, "releaseTree", js_call<&AddonTree::release>);
 }
 

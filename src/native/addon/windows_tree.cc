@@ -35,17 +35,22 @@ void AddonTree::drop_pipe(size_t slot) {
   outputs_.erase(slot);
 }
 
-void AddonTree::start(const SpawnRequest& request, const Containment& containment) {
+void AddonTree::start(SpawnRequest request, const std::vector<std::string>& flags, const std::string& keeper) {
   wait_ = CreateThreadpoolWait(on_wait_over, this, nullptr);
   if (wait_ == nullptr) throw_last_error("CreateThreadpoolWait");
+  const Containment containment = parse_containment(flags);
   if (outputs_.count(1) == 0 && !containment.keep_after_root) shared_output_.emplace(request.descriptors[1]);
-  wait_for({tree_.emplace(request, containment, [this] { return is_output_waiting(); }).root(), INFINITE});
+  // Few servers care for their folder, and cmd.exe warns on their stderr by itself.
+  if (containment.is_server) request.warn = [](const std::string& /*warning*/) {};
+  Ownership ownership{std::make_shared<KeeperHold>(keeper), [this] { return is_output_waiting(); }, {}};
+  tree_ = start_tree(std::move(request), flags, nullptr, std::move(ownership));
+  wait_for({tree_->root(), INFINITE});
 }
 
-void AddonTree::close(bool at_once) {
+void AddonTree::close(const std::function<void(JobTree&)>& how) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (is_over_ || !tree_) return;
-  at_once ? tree_->kill() : tree_->close();
+  how(*tree_);
   wait_for({tree_->root(), 0});
 }
 

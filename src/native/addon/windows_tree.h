@@ -7,7 +7,7 @@
 
 #include "addon/addon.h"
 #include "addon/windows_host.h"
-#include "os/windows/job_tree.h"
+#include "keeper/windows/start.h"
 #include "os/windows/shared_output.h"
 
 namespace contained::addon {
@@ -35,8 +35,9 @@ class AddonTree {
   // Once the host has closed its end, which our copy would keep open.
   void drop_pipe(size_t slot);
 
-  void start(const SpawnRequest& request, const Containment& containment);
-  void close(bool at_once);
+  void start(SpawnRequest request, const std::vector<std::string>& flags, const std::string& keeper);
+  // `how` is one of the methods that start the shutdown.
+  void close(const std::function<void(JobTree&)>& how);
   void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms);
   void note_output();
   State state();
@@ -44,7 +45,7 @@ class AddonTree {
   const JobTree& job_tree() const;
 
   void set_referenced(bool referenced);
-  // Ends whatever is left of the tree. Safe to repeat.
+  // Leaves whatever is left of the tree to the keeper. Safe to repeat.
   void release();
 
  private:
@@ -62,7 +63,7 @@ class AddonTree {
   std::mutex mutex_;  // for all below
   std::map<size_t, Handle> outputs_;
   std::optional<SharedOutput> shared_output_;
-  std::optional<JobTree> tree_;
+  std::unique_ptr<JobTree> tree_;
   bool is_over_ = false;
   State state_;
 };

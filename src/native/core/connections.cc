@@ -75,6 +75,9 @@ bool Connections::is_on_outside_display(int pid, std::string_view display) {
 }
 
 bool Connections::has_outside_client(int pid, const std::set<int>& doomed) {
+  for (const int client : pipe_clients_[pid]) {
+    if (client != owner_.pid && doomed.count(client) == 0) return true;
+  }
   const std::vector<Socket>& sockets = sockets_of(pid);
   return std::any_of(sockets.begin(), sockets.end(), [&](const Socket& socket) {
     if (socket.peer == 0 || socket.address.empty() || index().listeners.count(socket.address) == 0) return false;

@@ -10,6 +10,7 @@
 
 #include "core/process.h"
 #include "core/sockets.h"
+#include "core/windows_evidence.h"
 
 namespace contained {
 
@@ -21,6 +22,9 @@ class Connections {
 
   // Whether it is a client of an X or Wayland server that no member runs. `display` is its DISPLAY.
   bool is_on_outside_display(int pid, std::string_view display);
+
+  // Makes these count as accepted connections too.
+  void add_pipe_clients(PipeClients clients) { pipe_clients_.merge(clients); }
 
   // Whether it has accepted a local connection from a process that is neither the owner nor in `doomed`.
   bool has_outside_client(int pid, const std::set<int>& doomed);
@@ -42,6 +46,7 @@ class Connections {
   std::vector<int> members_;
   SocketTable table_;
   std::map<int, std::vector<Socket>> sockets_;
+  PipeClients pipe_clients_;
   std::optional<Index> index_;
   std::optional<std::set<uint64_t>> owners_sockets_;
 };

@@ -1,5 +1,6 @@
 #include "core/containment.h"
 
+#include <csignal>
 #include <stdexcept>
 
 #include "core/fields.h"
@@ -58,6 +59,16 @@ Containment parse_containment(const std::vector<std::string>& flags, const std::
   }
   if (containment.pid_namespace) containment.daemons.mode = Daemons::kKill;
   return containment;
+}
+
+std::vector<std::string> WrapperArguments::keeper_flags(bool is_fed) const {
+  std::vector<std::string> all = flags;
+  all.emplace_back(kOwnerIsWrapperFlag);
+  // A server reads its requests from a pipe, and ends when that does.
+  if (!is_fed || options.ignores_stdin_end) all.emplace_back(kNoServerFlag);
+  // That is how a library such as execa cancels a command. A flag of the caller's comes later, and wins.
+  if (options.ignores_stdin_end) all.insert(all.begin(), kCancelSignalFlag + std::to_string(SIGTERM));
+  return all;
 }
 
 WrapperArguments parse_wrapper_arguments(const std::vector<std::string>& words, bool is_at_terminal) {

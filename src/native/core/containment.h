@@ -132,6 +132,9 @@ struct WrapperArguments {
   std::vector<std::string> command;
 
   std::vector<std::string> argv() const;
+
+  // `flags`, and what a keeper has to know of the wrapper. `is_fed` says whether stdin is a pipe or a socket.
+  std::vector<std::string> keeper_flags(bool is_fed) const;
 };
 
 // A command whose stdin is a terminal shares it, for Ctrl+C, job control and resizing. Throws std::invalid_argument.

@@ -11,7 +11,6 @@ namespace {
 // In the order of Daemons.
 constexpr std::array<std::string_view, 3> kModeFlags{"--daemons=auto", "--daemons=kill", "--daemons=spare"};
 constexpr std::string_view kNameFlag = "--spare=";
-constexpr std::string_view kRootAskedFlag = "--root-asked";
 
 // The marker keeps names between slashes, in a field that ends at a colon.
 bool is_program_name(std::string_view name) {

@@ -13,6 +13,8 @@ enum class Daemons {
   kSpare,  // spare whatever has left the root's session
 };
 
+inline constexpr std::string_view kRootAskedFlag = "--root-asked";
+
 struct DaemonPolicy {
   Daemons mode = Daemons::kAuto;
   std::vector<std::string> names;  // programs to spare under kAuto, besides those in core/programs.cc

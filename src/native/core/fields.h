@@ -32,6 +32,10 @@ inline bool starts_with(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }
 
+inline bool ends_with(std::string_view text, std::string_view suffix) {
+  return text.size() >= suffix.size() && text.substr(text.size() - suffix.size()) == suffix;
+}
+
 inline std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
 // The value of a variable among NAME=value pairs, or an empty one. It points into `environment`.

@@ -1,6 +1,7 @@
-// Ending trees that nobody holds, for `spawn-contained reap`. POSIX and Windows each implement end_orphans().
+// Trees that nobody holds, for `ps`, `reap` and the watcher. POSIX and Windows each implement these functions.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,12 @@ struct ShutdownReport {
   std::vector<ProcessId> survivors;  // members that outlasted SIGKILL, or that we may not signal
   std::vector<ProcessId> doubtful;   // what may be a member, and was left for want of proof
 };
+
+// Those of its `members` that a shutdown would spare.
+std::vector<Spared> find_spared(const OrphanedTree& tree);
+
+// Returns a function that lists the tree's living members anew at each call.
+std::function<std::vector<Process>()> follow_members(const OrphanedTree& tree);
 
 // Ends all of the trees at the same time, and returns a report for each. Without a grace it gives the default one.
 std::vector<ShutdownReport> end_orphans(const std::vector<OrphanedTree>& trees, std::optional<int> term_grace_ms);

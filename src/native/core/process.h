@@ -61,7 +61,8 @@ uint64_t read_resource_group(int pid);
 
 enum class Delivery { kSent, kGone, kDenied };
 
-// Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it.
+// Signals that very process, never a later holder of its pid. On Windows any signal but 0 terminates it, except that
+// SIGTERM asks a keeper to end its trees.
 Delivery signal_process(ProcessId id, int signal);
 
 ProcessId own_process();

@@ -13,7 +13,7 @@ namespace {
 
 struct Holder {
   std::string_view program;   // in lower case. A final * stands for any ending, such as a version
-  std::string_view argument;  // one that it must have, if any
+  std::string_view argument;  // one that it must have, if any. A first * stands for any beginning
   bool must_listen = false;   // which tells a server from a client with the same command line
 };
 
@@ -22,6 +22,7 @@ constexpr Holder kHolders[] = {
     {"screen*", "SCREEN"},
     {"zellij", "--server"},
     {"pm2", "God"},
+    {"node", R"(*\pm2\lib\Daemon.js)"},  // on Windows, where a process cannot rename itself
     {"emacs*", "--daemon"},
     {"emacs*", "--bg-daemon"},
     {"emacs*", "--fg-daemon"},
@@ -59,18 +60,30 @@ bool matches_any(std::string_view name, Choices patterns) {
   return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view one) { return matches(name, one); });
 }
 
-// "tmux" for "tmux: server".
+bool has_argument(const Words& words, std::string_view pattern) {
+  if (pattern.front() != '*') return has_any(words, {pattern});
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return ends_with(word, pattern.substr(1)); });
+}
+
+std::string without_exe(std::string_view name) {
+  const bool has_it = ends_with(name, ".exe") || ends_with(name, ".EXE");
+  return std::string(name.substr(0, has_it ? name.rfind('.') : name.size()));
+}
+
+// "tmux" for "tmux: server", and "git" for "Git.exe".
 std::string program_of(const Process& process) {
-  std::string name = process.name.substr(0, process.name.find_first_of(": "));
+  std::string name = without_exe(process.name.substr(0, process.name.find_first_of(": ")));
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return name;
 }
 
 Words names_of(const Process& process) {
-  Words names{process.name};
+  Words names{process.name, without_exe(process.name)};
   const Words words = words_of(process);
   if (words.empty()) return names;
-  names.emplace_back(base_name(words.front()));
+  const std::string_view program = base_name(words.front());
+  names.insert(names.end(), {std::string(program), without_exe(program)});
   const Choices interpreters{"node", "nodejs", "bun", "deno", "python*", "Python", "ruby", "perl", "sh", "bash", "zsh"};
   if (!matches_any(names.back(), interpreters)) return names;
   const auto is_script = [](const std::string& word) { return !starts_with(word, "-") && word != "run"; };
@@ -88,7 +101,7 @@ bool holds_users_work(const Process& process, bool listens) {
   const std::string program = program_of(process);
   return std::any_of(std::begin(kHolders), std::end(kHolders), [&](const Holder& holder) {
     return matches(program, holder.program) && (listens || !holder.must_listen) &&
-           (holder.argument.empty() || has_any(words_of(process), {holder.argument}));
+           (holder.argument.empty() || has_argument(words_of(process), holder.argument));
   });
 }
 

@@ -38,9 +38,6 @@ class SocketTable {
 // How many descriptors it has open. This takes far less time than asking what they are.
 size_t count_descriptors(int pid);
 
-// The same number for all processes that share a stdin. 0 for the null device, and for what is closed or hidden.
-uint64_t read_stdin_id(int pid);
-
 struct Endpoint {
   std::string host;  // the 4 or 16 bytes of an address
   int port = 0;

@@ -7,6 +7,7 @@
 #include "core/parallel.h"
 #include "core/process_list.h"
 #include "core/programs.h"
+#include "core/windows_evidence.h"
 
 namespace contained {
 namespace {
@@ -55,8 +56,7 @@ const Spared* find_starter(const Candidate& orphan, const std::vector<Spared>& s
 
 bool Sparing::is_server(const Process& member) const {
   if (member.id == rules_.root) return true;
-  return member.sid == rules_.root_session && rules_.root_stdin != 0 &&
-         read_stdin_id(member.id.pid) == rules_.root_stdin;
+  return member.sid == rules_.root_session && rules_.has_roots_stdin && rules_.has_roots_stdin(member.id.pid);
 }
 
 void Sparing::add(const Process& member, SpareReason reason, int starter) {
@@ -98,9 +98,15 @@ std::vector<Process> Sparing::judge(std::vector<Process> members) {
   });
   std::vector<Candidate> candidates;
   for (std::optional<Candidate>& one : examined) {
-    if (!one) continue;
-    one->is_on_display = one->has_more_open && connections.is_on_outside_display(one->process.id.pid, one->display);
-    candidates.push_back(std::move(*one));
+    if (one) candidates.push_back(std::move(*one));
+  }
+  if (candidates.empty()) return doomed;
+
+  const std::set<int> window_owners = find_window_owners();
+  for (Candidate& one : candidates) {
+    const int pid = one.process.id.pid;
+    one.is_on_display =
+        window_owners.count(pid) > 0 || (one.has_more_open && connections.is_on_outside_display(pid, one.display));
   }
 
   const std::set<int> automated = find_automated(candidates, members);
@@ -116,6 +122,15 @@ std::vector<Process> Sparing::judge(std::vector<Process> members) {
     }
   }
 
+  const auto may_be_daemon = [&](const Process& process) {
+    return !covers(process) && process.sid != rules_.root_session;
+  };
+  std::set<int> daemons;
+  for (const Process& process : without_spared(members)) {
+    if (may_be_daemon(process)) daemons.insert(process.id.pid);
+  }
+  connections.add_pipe_clients(find_pipe_clients(daemons));
+
   // Whatever is spared becomes an outside client to the rest, so this goes on until a round spares nothing more.
   for (size_t known = SIZE_MAX; known != spared_.size();) {
     doomed = without_spared(members);
@@ -123,7 +138,7 @@ std::vector<Process> Sparing::judge(std::vector<Process> members) {
     const std::set<int> doomed_pids = pids_in(doomed);
     for (const Candidate& candidate : candidates) {
       const Process& process = candidate.process;
-      if (covers(process) || process.sid == rules_.root_session) continue;
+      if (!may_be_daemon(process)) continue;
       if (const Spared* starter = known == 0 ? nullptr : find_starter(candidate, spared_, connections)) {
         add(process, starter->reason, starter->process.id.pid);
       } else if (connections.has_outside_client(process.id.pid, doomed_pids)) {

@@ -2,6 +2,7 @@
 // which docs/sparing.md describes.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -33,7 +34,7 @@ struct SparingRules {
   // These tell the server itself, which is never spared. The defaults match no process.
   ProcessId root;
   int root_session = -1;
-  uint64_t root_stdin = 0;  // see read_stdin_id()
+  std::function<bool(int pid)> has_roots_stdin;
 };
 
 // Remembers whom it has spared, so a process that is spared once stays spared.

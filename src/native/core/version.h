@@ -4,6 +4,6 @@
 namespace contained {
 
 // Raise it, here and in src/ts/binaries.ts, with any change to the addon's functions or the keeper's messages.
-inline constexpr int kVersion = 8;
+inline constexpr int kVersion = 9;
 
 }  // namespace contained

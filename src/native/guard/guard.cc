@@ -5,10 +5,12 @@
 #include <cstdlib>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "core/attempt.h"
 #include "core/shutdown.h"
 #include "guard/platform.h"
+#include "protocol/watch_order.h"
 
 namespace contained {
 namespace {
@@ -30,7 +32,10 @@ bool answer_or(bool fallback, GuardPlatform& platform, bool (GuardPlatform::*que
 
 struct Guard {
   explicit Guard(const GuardOptions& options)
-      : grace_ms(options.grace_ms), grace_given(options.grace_given), platform(create_guard_platform(options)) {}
+      : grace_ms(options.grace_ms),
+        grace_given(options.grace_given),
+        keeper(options.keeper),
+        platform(create_guard_platform(options)) {}
 
   void serve(const std::function<void()>& notify) {
     bool gone = false;
@@ -68,8 +73,14 @@ struct Guard {
   bool end_helpers() {
     const std::lock_guard<std::mutex> lock(mutex);
     end_descendants(0);
-    attempt([&] { platform->hand_over_daemons(); });
+    attempt([&] { hand_over_daemons(); });
     return platform->has_filters();
+  }
+
+  void hand_over_daemons() {
+    if (std::exchange(has_handed_over, true)) return;
+    const Sparing& sparing = platform->sparing();
+    start_watcher(keeper, {in_use_among(sparing.spared()), sparing.rules().owner, sparing.rules().policy, {}});
   }
 
   void end_filters() {
@@ -87,8 +98,10 @@ struct Guard {
 
   const int grace_ms;
   const bool grace_given;
+  const std::string keeper;
   const std::unique_ptr<GuardPlatform> platform;
   std::mutex mutex;
+  bool has_handed_over = false;
   std::atomic<int64_t> grace_over_at{0};
   std::atomic<bool> exiting{false};
 };

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/shutdown.h"
+#include "core/sparing.h"
 #include "guard/guard.h"
 
 namespace contained {
@@ -30,8 +31,7 @@ class GuardPlatform : public Leftovers {
   // Whether this process, or a descendant, has written files or passed output to a reader since the last call.
   virtual bool is_server_finishing() { return false; }
 
-  // Starts a watcher for the daemons that were spared for being in use.
-  virtual void hand_over_daemons() {}
+  virtual const Sparing& sparing() const = 0;
 };
 
 std::unique_ptr<GuardPlatform> create_guard_platform(const GuardOptions& options);

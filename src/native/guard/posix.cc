@@ -9,7 +9,6 @@
 #include <mutex>
 
 #include "core/process_list.h"
-#include "core/sockets.h"
 #include "core/sparing.h"
 #include "guard/platform.h"
 #include "os/posix/drain.h"
@@ -17,8 +16,8 @@
 #include "os/posix/harness.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
+#include "os/posix/sweep.h"
 #include "os/posix/work.h"
-#include "protocol/client.h"
 
 namespace contained {
 namespace {
@@ -35,7 +34,7 @@ TrackerRules rules_for_own_descendants(std::optional<ProcessId> harness, bool sp
 }
 
 SparingRules sparing_rules_for_own_descendants(std::optional<ProcessId> harness, const DaemonPolicy& policy) {
-  return {policy, harness.value_or(ProcessId{}), own_process(), getsid(0), read_stdin_id(getpid())};
+  return {policy, harness.value_or(ProcessId{}), own_process(), getsid(0), stdin_test(getpid(), STDIN_FILENO)};
 }
 
 // The descriptor stays open, since other threads may still use its number.
@@ -93,10 +92,7 @@ class PosixPlatform : public GuardPlatform {
     return is_finishing(all);
   }
 
-  void hand_over_daemons() override {
-    if (std::exchange(has_handed_over_, true)) return;
-    start_watcher(options_.keeper, {in_use_among(sparing_.spared()), sparing_.rules().owner, options_.daemons, {}});
-  }
+  const Sparing& sparing() const override { return sparing_; }
 
   bool find() override {
     const std::vector<Process> found = judge(scan());
@@ -154,7 +150,6 @@ class PosixPlatform : public GuardPlatform {
   Drain drain_;
   Flow flow_;
   bool released_ = false;
-  bool has_handed_over_ = false;
   std::vector<Process> descendants_;
 };
 

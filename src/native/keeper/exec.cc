@@ -8,6 +8,7 @@
 
 #include "core/fields.h"
 #include "os/posix/descriptor.h"
+#include "os/posix/os.h"
 
 namespace contained {
 namespace {
@@ -30,11 +31,10 @@ std::vector<std::string> find_candidates(const Request& request) {
 
 // A file that is no executable format runs as a shell script, as POSIX asks of execvp.
 int try_path(std::string& path, std::vector<char*> argv, char* const* env) {
-  execve(path.c_str(), argv.data(), env);
-  if (errno != ENOEXEC) return errno;
+  if (const int code = os::execute(path.c_str(), argv.data(), env); code != ENOEXEC) return code;
   argv.front() = path.data();
   argv.insert(argv.begin(), const_cast<char*>("/bin/sh"));
-  execve("/bin/sh", argv.data(), env);
+  os::execute("/bin/sh", argv.data(), env);
   return ENOEXEC;
 }
 

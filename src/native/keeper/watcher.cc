@@ -1,18 +1,13 @@
 #include "keeper/watcher.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <ctime>
 #include <map>
 
 #include "core/attempt.h"
+#include "core/clock.h"
+#include "core/orphans.h"
 #include "core/process_list.h"
-#include "keeper/exec.h"
-#include "os/posix/orphans.h"
-#include "os/posix/os.h"
-#include "os/posix/sweep.h"
-#include "os/posix/tracked_tree.h"
 
 namespace contained {
 namespace {
@@ -27,25 +22,25 @@ constexpr int kMostFailedLooks = 60;
 
 // The tree's marker is of no use here: a job that the user starts from a spared window carries it too. So only descent
 // from the daemons counts, and their sessions.
-LostTree tree_of(const std::vector<ProcessId>& daemons, const WatchOrder& order) {
+OrphanedTree tree_of(const std::vector<ProcessId>& daemons, const WatchOrder& order) {
   OrphanedTree tree;
   tree.members = daemons;
   tree.policy = order.policy;
   tree.owner = order.owner;
-  return to_lost_tree(tree);
+  return tree;
 }
 
 class Watcher {
  public:
-  explicit Watcher(const WatchOrder& order)
-      : order_(order), watched_(tree_of(order.daemons, order)), tree_(watched_.rules, watched_.marker) {
-    tree_.start_from(read_living(order.daemons));
-  }
+  explicit Watcher(const WatchOrder& order) : order_(order), scan_(follow_members(tree_of(order.daemons, order))) {}
 
   // False once all that is left is spared for good.
   bool look() {
-    Sparing sparing(watched_.sparing);
-    const std::vector<Process> unused = sparing.judge(tree_.scan());
+    SparingRules rules;
+    rules.policy = order_.policy;
+    rules.owner = order_.owner;
+    Sparing sparing(rules);
+    const std::vector<Process> unused = sparing.judge(scan_());
     std::map<ProcessId, int64_t> unused_since;
     std::set<int> due;
     for (const Process& process : unused) {
@@ -61,7 +56,7 @@ class Watcher {
 
  private:
   void end(const std::vector<ProcessId>& daemons) {
-    const ShutdownReport report = end_gracefully({tree_of(daemons, order_)}, order_.term_grace_ms).front();
+    const ShutdownReport report = end_orphans({tree_of(daemons, order_)}, order_.term_grace_ms).front();
     // What a shutdown left, and did not spare, it will leave again.
     std::set<ProcessId> left = ids_in(read_living(daemons));
     for (const Spared& spared : report.spared) left.erase(spared.process.id);
@@ -69,8 +64,7 @@ class Watcher {
   }
 
   const WatchOrder& order_;
-  const LostTree watched_;
-  TrackedTree tree_;
+  const std::function<std::vector<Process>()> scan_;
   std::map<ProcessId, int64_t> unused_since_;
   std::set<ProcessId> given_up_;
 };
@@ -87,15 +81,6 @@ void watch_daemons(const WatchOrder& order) {
     const auto work_ms = static_cast<int>(cpu_ms_since(began));
     sleep_ms(std::clamp(kRestPerWork * work_ms, kLookIntervalMs, kUnusedMs / 2));
   }
-}
-
-void detach_watcher(const WatchOrder& order) {
-  if (check("fork", fork()) != 0) return;
-  check("setsid", setsid());
-  check("chdir", chdir("/"));
-  os::close_descriptors_from(STDERR_FILENO + 1);
-  unblock_signals();
-  watch_daemons(order);
 }
 
 }  // namespace contained

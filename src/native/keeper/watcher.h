@@ -9,7 +9,4 @@ namespace contained {
 // Returns once no daemon is left to watch.
 void watch_daemons(const WatchOrder& order);
 
-// Forks the watcher into a session of its own, and returns at once.
-void detach_watcher(const WatchOrder& order);
-
 }  // namespace contained

@@ -156,12 +156,10 @@ ShutdownReport sweep_for(const LostKeeper& lost) {
 
 void start_watcher(const std::string& executable, const WatchOrder& order) {
   if (order.daemons.empty()) return;
-  std::vector<std::string> argv = to_words(order);
-  argv.insert(argv.begin(), {kKeeperName, std::string(kWatchCommand)});
   SpawnPlan plan;
   plan.pass(no_stdio());
   // It forks, and its first process exits at once.
-  reap_keeper(plan.spawn(executable, argv));
+  reap_keeper(plan.spawn(executable, to_argv(order)));
 }
 
 void tell_keeper(int lifeline, const Message& message) {

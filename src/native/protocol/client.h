@@ -39,9 +39,6 @@ StartedKeeper start_keeper(const std::string& executable, const std::vector<int>
 // survivors include what is doubtful.
 ShutdownReport sweep_for(const LostKeeper& lost);
 
-// Does nothing for an order without daemons. Throws SystemError.
-void start_watcher(const std::string& executable, const WatchOrder& order);
-
 // Sends a short message without blocking. It is lost only on a keeper that has gone or has long stopped reading.
 void tell_keeper(int lifeline, const Message& message);
 

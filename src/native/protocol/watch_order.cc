@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "core/containment.h"
+#include "core/roles.h"
 #include "protocol/message.h"
 
 namespace contained {
 
-std::vector<std::string> to_words(const WatchOrder& order) {
-  std::vector<std::string> words = with_processes(with_processes({}, {order.owner}), order.daemons);
+std::vector<std::string> to_argv(const WatchOrder& order) {
+  std::vector<std::string> words{kKeeperName, std::string(kWatchCommand)};
+  words = with_processes(with_processes(words, {order.owner}), order.daemons);
   words.emplace_back("--");
   for (const std::string& flag : order.policy.flags()) words.push_back(flag);
   if (order.term_grace_ms) words.push_back("--term-grace-ms=" + std::to_string(*order.term_grace_ms));

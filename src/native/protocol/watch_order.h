@@ -21,8 +21,12 @@ struct WatchOrder {
   std::optional<int> term_grace_ms;  // if the caller gave one
 };
 
-// The words after `watch`. The second throws for words that are no order.
-std::vector<std::string> to_words(const WatchOrder& order);
+std::vector<std::string> to_argv(const WatchOrder& order);
+
+// Takes the words after `watch`, and throws if they are no order.
 WatchOrder to_watch_order(const std::vector<std::string>& words);
+
+// Does nothing for an order without daemons. POSIX and Windows each implement it. Throws SystemError.
+void start_watcher(const std::string& executable, const WatchOrder& order);
 
 }  // namespace contained

@@ -10,11 +10,29 @@
 #include "core/number.h"
 #include "core/roles.h"
 #include "core/system_error.h"
+#include "keeper/exec.h"
 #include "keeper/keeper.h"
 #include "keeper/subprocess.h"
 #include "keeper/watcher.h"
 #include "os/posix/nesting.h"
+#include "os/posix/os.h"
 #include "wrapper/posix.h"
+
+namespace contained {
+namespace {
+
+// Forks the watcher into a session of its own, and returns at once.
+void detach_watcher(const WatchOrder& order) {
+  if (check("fork", fork()) != 0) return;
+  check("setsid", setsid());
+  check("chdir", chdir("/"));
+  os::close_descriptors_from(STDERR_FILENO + 1);
+  unblock_signals();
+  watch_daemons(order);
+}
+
+}  // namespace
+}  // namespace contained
 
 int main(int argc, char** argv) {
   using namespace contained;

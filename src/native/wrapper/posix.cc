@@ -55,14 +55,7 @@ std::vector<int> inherited_descriptors() {
 Request make_request(const WrapperArguments& arguments, std::optional<ProcessId> harness, bool is_fed) {
   Request request;
   request.owner = own_process();
-  request.flags = arguments.flags;
-  request.flags.emplace_back(kOwnerIsWrapperFlag);
-  // A server reads its requests from a pipe, and ends when that does.
-  if (!is_fed || arguments.options.ignores_stdin_end) request.flags.emplace_back(kNoServerFlag);
-  // That is how a library such as execa cancels a command. A flag of the caller's comes later, and wins.
-  if (arguments.options.ignores_stdin_end) {
-    request.flags.insert(request.flags.begin(), kCancelSignalFlag + std::to_string(SIGTERM));
-  }
+  request.flags = arguments.keeper_flags(is_fed);
   request.file = arguments.command.front();
   request.argv = arguments.argv();
   for (char** pair = environ; *pair != nullptr; ++pair) {

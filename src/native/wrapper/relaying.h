@@ -7,6 +7,8 @@
 //   serve <version> <state>     empty the first time   sleep <state>   or
 //   signal <number>                                    exit <code> <signal> awake|asleep
 //   the end of the stream: close
+//
+// On Windows the orders start with `harness <pid>`, and `close` is a message. The stream ends only with the wrapper.
 #pragma once
 
 #include <optional>

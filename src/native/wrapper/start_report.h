@@ -3,8 +3,7 @@
 //
 //   started <root pid> <keeper pid> <keeper start>  |  failed <call> <code> <phase>  |  refused <code> <text>
 //
-// On Windows the first is `started <root pid> <job>`. That is the caller's own handle to the job, which it must close,
-// or 0 if no background job can be kept.
+// On Windows the keeper's pid is 0 if it could not start.
 //
 // Node counts it towards `maxBuffer`, so it is padded with spaces to a size that src/ts/child_process/spawn-sync.ts can
 // allow for.

@@ -6,6 +6,7 @@
 #include "core/roles.h"
 #include "os/windows/descriptors.h"
 #include "os/windows/pipe.h"
+#include "os/windows/process_handle.h"
 #include "os/windows/spawn.h"
 #include "os/windows/text.h"
 #include "os/windows/thread.h"
@@ -15,14 +16,6 @@ namespace {
 
 // For a read that is due to return, since the harness has gone.
 constexpr DWORD kLastLookMs = 250;
-
-void read_reports(HANDLE reports, RelayReport& report) {
-  std::array<char, 4096> bytes{};
-  DWORD size = 0;
-  while (ReadFile(reports, bytes.data(), static_cast<DWORD>(bytes.size()), &size, nullptr)) {
-    report.read({bytes.data(), size});
-  }
-}
 
 // A read of no bytes returns once there are some, or no writer is left. The harness may have made stdin overlapped.
 void block_until_readable(HANDLE pipe, HANDLE event) {
@@ -39,9 +32,7 @@ void block_until_readable(HANDLE pipe, HANDLE event) {
 
 // An ordinary user cannot make a symbolic link, so a file beside the executable names the folder of its version.
 std::string WindowsRelayRunner::own_relay() const {
-  constexpr DWORD kLongestPath = 32'768;
-  std::wstring executable(kLongestPath, L'\0');
-  executable.resize(GetModuleFileNameW(nullptr, executable.data(), kLongestPath));
+  const std::wstring executable = widen(own_executable());
   const std::wstring folder = executable.substr(0, executable.rfind(L'\\') + 1);
   const Handle pointer(CreateFileW((folder + L"current.txt").c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE,
                                    nullptr, OPEN_EXISTING, 0, nullptr));
@@ -69,19 +60,22 @@ RelayReport WindowsRelayRunner::run(const RelayLaunch& launch) {
   request.descriptors = own_descriptors();
   request.descriptors.resize(3);
   request.descriptors.insert(request.descriptors.end(), {orders.reading.get(), reports.writing.get()});
-  request.share_terminal = containment_.share_terminal;
+  request.share_terminal = share_terminal_;
 
   RelayReport report;
-  const Job job(containment_.spares_daemons());
-  if (!attempt([&] { spawn_in_job(job, request); })) return report;
+  Handle relay;
+  if (!attempt([&] { relay = spawn_uncontained(request); })) return report;
   orders.reading.reset();
   reports.writing.reset();
-  const Handle reader = start_thread([&] { attempt([&] { read_reports(reports.reading.get(), report); }); });
-  DWORD written = 0;
-  WriteFile(orders.writing.get(), launch.orders.data(), static_cast<DWORD>(launch.orders.size()), &written, nullptr);
+  const Handle reader = start_thread([&] {
+    attempt([&] { read_to_end(reports.reading.get(), [&](std::string_view bytes) { report.read(bytes); }); });
+  });
+  if (harness_ != nullptr) write_all(orders.writing.get(), encode({"harness", std::to_string(GetProcessId(harness_))}));
+  write_all(orders.writing.get(), launch.orders);
   if (!wait_for(reader.get())) {
-    orders.writing.reset();
-    if (WaitForSingleObject(reader.get(), launch.patience_ms) != WAIT_OBJECT_0) job.terminate();
+    write_all(orders.writing.get(), encode({"close"}));
+    if (WaitForSingleObject(reader.get(), launch.patience_ms) != WAIT_OBJECT_0)
+      TerminateProcess(relay.get(), kExitTerminated);
     WaitForSingleObject(reader.get(), INFINITE);
   }
   return report;

@@ -5,12 +5,11 @@
 
 namespace contained {
 
-// A relay is in a job of ours, so whatever kills the wrapper ends it, and with it the job that it has for its server.
 class WindowsRelayRunner : public RelayRunner {
  public:
-  // Each of `reasons` is signalled from the moment that it asks for the end.
-  WindowsRelayRunner(const Containment& containment, std::vector<HANDLE> reasons)
-      : containment_(containment), reasons_(std::move(reasons)) {}
+  // `harness` may be null. Each of `reasons` is signalled from the moment that it asks for the end.
+  WindowsRelayRunner(bool share_terminal, HANDLE harness, std::vector<HANDLE> reasons)
+      : share_terminal_(share_terminal), harness_(harness), reasons_(std::move(reasons)) {}
 
   std::string own_relay() const override;
   RelayReport run(const RelayLaunch& launch) override;
@@ -20,7 +19,8 @@ class WindowsRelayRunner : public RelayRunner {
   // False if a reason came first.
   bool wait_for(HANDLE handle) const;
 
-  const Containment& containment_;
+  const bool share_terminal_;
+  HANDLE harness_;
   const std::vector<HANDLE> reasons_;
 };
 

@@ -44,9 +44,9 @@ function probe(options: ContainmentOptions, reason: string): Capability {
 
 function guarantees(): Capabilities['guarantees'] {
   if (process.platform === 'win32') {
-    const unneeded = refused('Windows needs no keeper process.');
+    const unneeded = refused('Windows gives the stronger guarantee.');
     return {
-      kernel: probe({}, 'Each tree runs in a kill-on-close Job Object whose only handle is in the harness.'),
+      kernel: probe({}, 'Each tree runs in a kill-on-close Job Object, which ends with the harness and its keeper.'),
       keeper: unneeded,
       tracked: unneeded,
     };

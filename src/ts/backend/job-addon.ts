@@ -5,7 +5,7 @@ import { type Addon, native, type OsString, type ProcessId, type ShutdownReport 
 import type { StdioSlot } from './tree.js';
 
 declare const brand: unique symbol;
-/** Holds the job's only handle until `releaseTree()`, or until the thread that started it ends. */
+/** Holds the job until `releaseTree()`, or until the thread that started it ends. The keeper then ends what is left. */
 export type TreeHandle = { readonly [brand]: 'tree' };
 
 interface TreeRequest {
@@ -18,6 +18,8 @@ interface TreeRequest {
   hide: boolean;
   verbatim: boolean;
   flags: string[];
+  /** Its executable, or an empty string. */
+  keeper: string;
 }
 
 export interface StartedTree {
@@ -43,19 +45,17 @@ interface WindowsAddon extends Addon {
   confirmPipes(handle: TreeHandle): void;
   /** Says that the socket at a slot has closed. */
   dropPipe(handle: TreeHandle, slot: number): void;
-  /** Says that output has arrived: see src/native/os/windows/job_tree.h. */
+  /** Says that output has arrived: see src/native/keeper/windows/job_tree.h. */
   noteOutput(handle: TreeHandle): void;
   readTree(handle: TreeHandle): TreeState;
   /** `atOnce` skips the grace. A grace that is given replaces the tree's own. */
   closeTree(handle: TreeHandle, atOnce: boolean, stdinGraceMs?: number, termGraceMs?: number): void;
+  noteWrapperKilled(handle: TreeHandle): void;
   /** False if the root has gone. */
   signalRoot(handle: TreeHandle, terminate: boolean): boolean;
   listMembers(handle: TreeHandle): ProcessId[];
   referenceTree(handle: TreeHandle, referenced: boolean): void;
   releaseTree(handle: TreeHandle): void;
-  /** These two take a handle that a wrapper has given us. Closing it ends the job. */
-  listKeptJob(handle: number): ProcessId[];
-  closeKeptJob(handle: number): void;
 }
 
 export function windowsAddon(): WindowsAddon {

@@ -1,5 +1,6 @@
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
+import { keeperPathIfAny } from '../binaries.js';
 import { clearInterval, nextTick, setInterval } from '../core/timers.js';
 import type { ProcessId } from '../native.js';
 import { checkRuntimeTakes, type StartedTree, type TreeHandle, windowsAddon } from './job-addon.js';
@@ -19,7 +20,10 @@ function start(request: LaunchRequest, wake: () => void): StartedTree {
   const stdio = request.stdio.map((slot) => (slot === 'ipc' ? 'overlapped' : slot));
   checkRuntimeTakes(stdio);
   const flags = flagsOf(request);
-  return windowsAddon().startTree({ file, argv, cwd, env, stdio, hide, verbatim, flags }, wake);
+  return windowsAddon().startTree(
+    { file, argv, cwd, env, stdio, hide, verbatim, flags, keeper: keeperPathIfAny() },
+    wake,
+  );
 }
 
 /** A tree in a kill-on-close job. The addon runs the shutdown, and wakes us when there is news. */
@@ -60,6 +64,7 @@ export class JobTree implements Tree {
     } catch (error) {
       for (const stream of this.streams) stream?.destroy();
       request.channel?.close();
+      this.#addon.closeTree(handle, true);
       this.#release();
       throw error;
     }
@@ -84,6 +89,10 @@ export class JobTree implements Tree {
 
   cancel(signal: number): void {
     this.signalAll(signal);
+  }
+
+  onWrapperKilled(): void {
+    if (this.#handle) this.#addon.noteWrapperKilled(this.#handle);
   }
 
   async members(): Promise<ProcessId[]> {

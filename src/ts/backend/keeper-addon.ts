@@ -8,7 +8,6 @@ import {
   type OsString,
   type ProcessId,
   type ShutdownReport,
-  type SparedId,
 } from '../native.js';
 
 export interface KeeperRequest {
@@ -55,9 +54,6 @@ interface PosixAddon extends Addon {
   isAdopted(pid: number): boolean;
   /** These two are as in src/native/os/posix/orphans.h. */
   findMembers(trees: OrphanedTree[]): ProcessId[][];
-  findSpared(trees: OrphanedTree[]): SparedId[][];
-  /** Those of these processes that have a listening socket. */
-  findListeners(pids: number[]): number[];
   findStdinHolders(pids: number[]): number[][];
   /** Sets this process's soft limit. */
   setOpenFileLimit(count: number): void;

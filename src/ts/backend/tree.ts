@@ -75,7 +75,7 @@ export interface Tree {
   /** Signals every member, soon, and starts the shutdown. */
   cancel(signal: number): void;
   /** For a relay. The stdin grace then ends as soon as the tree is not working. */
-  onWrapperKilled?(): void;
+  onWrapperKilled(): void;
   members(): Promise<ProcessId[]>;
   /** Whether the tree keeps the event loop alive. True at first. */
   setReferenced(referenced: boolean): void;

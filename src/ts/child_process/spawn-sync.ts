@@ -95,6 +95,6 @@ export const spawnSync = ((file: string, second?: unknown, third: SyncOptions = 
   const call = checkSpawnCall(file, args, { ...options, stdio: undefined, signal: undefined }, { isStandIn: true });
   if (checkOwner(options) && options.key !== undefined) void vacate(options.scope, options.key);
   const [result, report] = run(call, options);
-  adoptKeptTree(options, report.slice(2), result.error !== undefined);
+  adoptKeptTree(options, { pid: Number(report[2] ?? 0), start: report[3] ?? '' });
   return result;
 }) as SpawnSync;

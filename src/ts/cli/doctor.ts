@@ -5,8 +5,9 @@ import { type Capabilities, capabilities } from '../backend/capabilities.js';
 import { printable } from '../core/printable.js';
 import type { Guarantee } from '../core/reports.js';
 import { attempt } from '../doctor/attempt.js';
+import type { Finding } from '../doctor/finding.js';
 import { type LimitOffer, probeLimits } from '../doctor/limits.js';
-import { type Finding, TRIALS, type TrialName } from '../doctor/trials.js';
+import { TRIALS, type TrialName } from '../doctor/trials.js';
 import { numberFlag } from '../wrapper/number-flags.js';
 
 export const usage: string = `Usage: spawn-contained doctor [options]

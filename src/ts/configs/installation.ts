@@ -1,13 +1,13 @@
 // The user's own copy of the wrapper, which outlasts the package and any version of Node. Each version has a folder of
 // its own, which never changes. One stable name leads to the current one: see docs/architecture.md.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { KEEPER, RELAY, VERSION, wrapperFiles } from '../binaries.js';
+import { APP_CONTROL_ADVICE, KEEPER, RELAY, VERSION, wrapperFiles } from '../binaries.js';
 import { copyFiles, digestOf, isCopyOf } from '../core/copies.js';
 import { ContainedError } from '../core/errors.js';
-import { removeLeftovers, scratchName, withDraft } from '../core/replace-file.js';
+import { removeLeftovers, renamePatiently, scratchName, withDraft } from '../core/replace-file.js';
 
 const TRIAL_TIMEOUT_MS = 30_000;
 const MODE = 0o755;
@@ -43,6 +43,10 @@ function tryOut(wrapper: string, flags: string[]): void {
     stdio: ['ignore', 'ignore', 'pipe'],
     timeout: TRIAL_TIMEOUT_MS,
   });
+  // Node has no name for the error of a program that Windows has blocked.
+  if (isWindows && (error as NodeJS.ErrnoException)?.code === 'UNKNOWN') {
+    throw new Error(`Windows would not start it (${error?.message}). ${APP_CONTROL_ADVICE}`);
+  }
   if (error || status !== 0) throw error ?? new Error(String(stderr).trim());
 }
 
@@ -57,14 +61,14 @@ function switchTo(folder: string): boolean {
   if (!isWindows) {
     const link = scratchName(wrapper);
     symlinkSync(join(path, KEEPER), link);
-    renameSync(link, wrapper);
+    renamePatiently(link, wrapper);
     return true;
   }
-  withDraft(pointerOf(wrapper), path, { mode: MODE }, (draft) => renameSync(draft, pointerOf(wrapper)));
+  withDraft(pointerOf(wrapper), path, { mode: MODE }, (draft) => renamePatiently(draft, pointerOf(wrapper)));
   withDraft(wrapper, executable, { mode: MODE }, (draft) => {
     // Windows cannot replace a program that is running, but can rename it.
-    if (existsSync(wrapper)) renameSync(wrapper, scratchName(wrapper));
-    renameSync(draft, wrapper);
+    if (existsSync(wrapper)) renamePatiently(wrapper, scratchName(wrapper));
+    renamePatiently(draft, wrapper);
   });
   return true;
 }

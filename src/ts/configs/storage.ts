@@ -1,17 +1,7 @@
 // Reads and replaces one of the user's files.
-import {
-  accessSync,
-  constants,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmdirSync,
-  type Stats,
-  statSync,
-} from 'node:fs';
+import { accessSync, constants, mkdirSync, readFileSync, realpathSync, rmdirSync, type Stats, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { removeLeftovers, withDraft } from '../core/replace-file.js';
+import { removeLeftovers, renamePatiently, withDraft } from '../core/replace-file.js';
 import { ConfigError } from './document.js';
 
 /** Claude Code and Roo Code renew a lock sooner than this, and Cline holds none for as long. */
@@ -76,9 +66,7 @@ export function replace(snapshot: Snapshot, text: string, lock: string | undefin
     // A stale lock is the harness's to remove, and a link's own folder may be read-only.
     const isOurs = lock !== undefined && succeeds(() => mkdirSync(lock));
     try {
-      if ((!isOurs && isHeld(lock)) || !isAsItWas(snapshot)) return false;
-      renameSync(draft, snapshot.target);
-      return true;
+      return renamePatiently(draft, snapshot.target, () => (isOurs || !isHeld(lock)) && isAsItWas(snapshot));
     } finally {
       if (isOurs) succeeds(() => rmdirSync(lock));
     }

@@ -21,7 +21,7 @@ export const LONGEST_EXTENSION_MS = 30_000;
 export interface DaemonOptions {
   /**
    * `'auto'` spares what is the user's, such as a window or a tmux server. `'kill'` ends everything. `'spare'` lets any
-   * process leave the tree on purpose (setsid, job breakaway). Default `'auto'`, which on Windows acts as `'kill'`.
+   * process leave the tree on purpose (setsid, job breakaway). Default `'auto'`.
    */
   daemons?: 'auto' | 'kill' | 'spare' | undefined;
   /** More programs for `'auto'` to spare, by the name of the executable or the script. */

@@ -1,8 +1,8 @@
 // Copies of our binaries. A folder is named after its contents, so a copy never changes under a program that runs it.
 import { createHash } from 'node:crypto';
-import { accessSync, constants, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeLeftovers, withDraft } from './replace-file.js';
+import { removeLeftovers, renamePatiently, withDraft } from './replace-file.js';
 
 export type Files = [name: string, content: Buffer][];
 
@@ -32,12 +32,8 @@ export function copyFiles(files: Files, folder: string, mode: number): void {
     const path = join(folder, name);
     if (isCopyOf(path, content)) continue;
     removeLeftovers(path);
-    try {
-      withDraft(path, content, { mode }, (draft) => renameSync(draft, path));
-    } catch (error) {
-      // Windows refuses once another process has won the race, and runs its copy.
-      if (!isCopyOf(path, content)) throw error;
-    }
+    // Windows refuses the rename once another process has won the race, and runs its copy.
+    withDraft(path, content, { mode }, (draft) => renamePatiently(draft, path, () => !isCopyOf(path, content)));
     // This fails on a mount with noexec.
     accessSync(path, constants.X_OK);
   }

@@ -13,3 +13,11 @@ export function signalNumber(signal: unknown): number {
 export function signalName(signal: number): NodeJS.Signals | undefined {
   return SIGNALS.find(([, number]) => number === signal)?.[0];
 }
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+  }
+}

@@ -1,7 +1,8 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import type { Finding, TrialName } from './trials.js';
+import type { Finding } from './finding.js';
+import type { TrialName } from './trials.js';
 
 const SCRIPT = fileURLToPath(new URL('./trial-process.js', import.meta.url));
 const KEPT_ERROR_LENGTH = 500;

@@ -1,5 +1,6 @@
 // Runs one trial, and prints what it found: trial-process.js <name> <timeout>
-import { type Finding, TRIALS, type TrialName } from './trials.js';
+import type { Finding } from './finding.js';
+import { TRIALS, type TrialName } from './trials.js';
 
 const [name, timeoutMs] = process.argv.slice(2);
 void TRIALS[name as TrialName]

@@ -1,19 +1,18 @@
 // What `doctor` tries on this machine. Each trial cleans up within the time that it is given.
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { ContainmentOptions } from '../core/containment.js';
 import { spawnContained } from '../spawn/spawn.js';
 import { hostileServer, type RunHarnessOptions, runHarness } from '../testing/index.js';
+import type { Finding } from './finding.js';
 import type { TrialPlan } from './harness.js';
 import { PING } from './ping.js';
-
-export interface Finding {
-  ok: boolean;
-  detail: string;
-  /** For a trial that ends a harness or a session. */
-  count?: { started: number; survivors: number };
-}
+import { trySparing } from './sparing.js';
 
 type RunTrial = (timeoutMs: number) => Promise<Finding>;
 
@@ -45,6 +44,28 @@ async function control(timeoutMs: number): Promise<Finding> {
   return { ...finding, ok: true };
 }
 
+function inNewFolder(run: (timeoutMs: number, folder: string) => Promise<Finding>): RunTrial {
+  return async (timeoutMs) => {
+    const folder = await mkdtemp(join(tmpdir(), 'contained-'));
+    return run(timeoutMs, folder).finally(() => rm(folder, { recursive: true, force: true }));
+  };
+}
+
+function serverAt(script: string, ...args: string[]): Pick<RunHarnessOptions, 'server'> {
+  return { server: { command: process.execPath, args: [fileURLToPath(new URL(script, import.meta.url)), ...args] } };
+}
+
+async function graceAfterCrash(timeoutMs: number, folder: string): Promise<Finding> {
+  const file = join(folder, 'saved');
+  const { ok, detail } = await leaveNothing(
+    timeoutMs,
+    { by: 'spawnContained' },
+    serverAt('./saving-server.js', String(timeoutMs), file),
+  );
+  const hasSaved = existsSync(file);
+  return { ok: ok && hasSaved, detail: `the server ${hasSaved ? 'saved' : 'could not save'}, and ${detail}` };
+}
+
 async function politeClose(timeoutMs: number): Promise<Finding> {
   await using server = hostileServer('exits-on-eof', { lifetimeMs: timeoutMs });
   const child = spawnContained(server.command, server.args, { stdinGraceMs: Math.ceil(timeoutMs / 2) });
@@ -73,11 +94,11 @@ async function innocents(timeoutMs: number): Promise<Finding> {
 }
 
 function guard(timeoutMs: number): Promise<Finding> {
-  const args = [fileURLToPath(new URL('./guarded-server.js', import.meta.url)), String(timeoutMs)];
-  return leaveNothing(timeoutMs, { by: 'child_process' }, { server: { command: process.execPath, args } });
+  return leaveNothing(timeoutMs, { by: 'child_process' }, serverAt('./guarded-server.js', String(timeoutMs)));
 }
 
-export type TrialName = 'control' | 'crash' | 'namespace' | 'close' | 'helper' | 'wrapper' | 'guard' | 'innocents';
+export type TrialName =
+  'control' | 'crash' | 'namespace' | 'grace' | 'close' | 'helper' | 'wrapper' | 'guard' | 'innocents' | 'sparing';
 
 export const TRIALS: Record<TrialName, { title: string; run: RunTrial }> = {
   control: { title: 'A crash without containment', run: control },
@@ -87,6 +108,7 @@ export const TRIALS: Record<TrialName, { title: string; run: RunTrial }> = {
     run: (timeoutMs) =>
       leaveNothing(timeoutMs, { ...CONTAINED, containment: { ...SHORT_GRACES, isolation: 'namespace' } }),
   },
+  grace: { title: 'The grace after a crash', run: inNewFolder(graceAfterCrash) },
   close: { title: 'A polite close', run: politeClose },
   helper: {
     title: 'A close with a detached helper',
@@ -98,4 +120,5 @@ export const TRIALS: Record<TrialName, { title: string; run: RunTrial }> = {
   },
   guard: { title: 'A crash, with the guard', run: guard },
   innocents: { title: 'A close beside innocents', run: innocents },
+  sparing: { title: "Sparing what is the user's", run: inNewFolder(trySparing) },
 };

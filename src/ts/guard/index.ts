@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isMainThread } from 'node:worker_threads';
 import { explaining } from '../backend/failures.js';
-import { keeperPath } from '../binaries.js';
+import { keeperPathIfAny } from '../binaries.js';
 import { checkDuration, checkKnownOptions } from '../core/checks.js';
 import { type Containment, DAEMON_OPTIONS, type DaemonOptions, DEFAULT_GRACE_MS } from '../core/containment.js';
 import { ContainedError, invalidOption, show } from '../core/errors.js';
@@ -30,15 +30,6 @@ function onHarnessGone(): void {
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   for (const handler of shutdownHandlers) {
     (async (): Promise<unknown> => handler())().catch((error) => console.error('onShutdown failed:', error));
-  }
-}
-
-/** The guard works without the executable, which only ends spared daemons once nobody uses them. */
-function keeperPathIfAny(): string {
-  try {
-    return process.platform === 'win32' ? '' : keeperPath();
-  } catch {
-    return '';
   }
 }
 

@@ -3,7 +3,7 @@ import { posix } from '../backend/keeper-addon.js';
 import { DAEMON_OPTIONS } from '../core/containment.js';
 import type { Marker } from '../core/marker.js';
 import { toFlags } from '../core/option.js';
-import type { OrphanedTree, ProcessId, SparedId } from '../native.js';
+import { native, type OrphanedTree, type ProcessId, type SparedId } from '../native.js';
 import { identify } from './table.js';
 
 interface TreeFacts {
@@ -21,7 +21,7 @@ export function toOrphanedTree({ top, members, marker, server }: TreeFacts, othe
 
 /** The processes that each marker proves to be members, by the marker's `pair`. */
 export function findMembers(markers: Marker[]): Map<string, Set<string>> {
-  // A job ends with its owner, so what outlives that on Windows was never in it.
+  // What outlives its owner and keeper on Windows was spared, or was never in the job.
   if (markers.length === 0 || process.platform === 'win32') return new Map();
   const distinct = [...new Map(markers.map((marker) => [marker.pair, marker])).values()];
   const found = posix().findMembers(distinct.map((marker) => toOrphanedTree({ members: [], marker })));
@@ -30,5 +30,5 @@ export function findMembers(markers: Marker[]): Map<string, Set<string>> {
 
 /** For each tree, the members that a shutdown spares. */
 export function findSpared(trees: TreeFacts[]): SparedId[][] {
-  return process.platform === 'win32' ? [] : posix().findSpared(trees.map((tree) => toOrphanedTree(tree)));
+  return native().findSpared(trees.map((tree) => toOrphanedTree(tree)));
 }

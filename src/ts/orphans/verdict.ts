@@ -1,6 +1,6 @@
 import { posix } from '../backend/keeper-addon.js';
 import type { SpareReason } from '../core/reports.js';
-import type { ProcessRecord } from '../native.js';
+import { native, type ProcessRecord } from '../native.js';
 import { maskSecrets } from './mask.js';
 import { isLauncher, isOurs } from './program.js';
 import { type FoundTree, isAbandoned, type Survey } from './survey.js';
@@ -44,7 +44,7 @@ function isCutOff(survey: Survey, top: ProcessRecord, server: ProcessRecord): bo
 }
 
 function listens({ pid }: ProcessRecord): boolean {
-  return process.platform !== 'win32' && posix().findListeners([pid]).length > 0;
+  return native().findListeners([pid]).length > 0;
 }
 
 export function judge(survey: Survey, tree: FoundTree): Verdict {

@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { encodeMessage, MessageReader } from '../backend/keeper-messages.js';
+import { isRunning } from '../core/signals.js';
 
 const ORDERS_FD = 3;
 const REPORTS_FD = 4;
@@ -41,6 +42,7 @@ export function takeOrders(serve: (task: RelayTask) => WrapperListener): void {
   const obey = ([name = '', ...fields]: string[]): void => {
     lists[name] = fields.map((field) => Buffer.from(field, 'latin1'));
     if (name === 'signal') listener?.signal(Number(fields[0]));
+    if (name === 'close') listener?.close();
     if (name !== 'serve') return;
     if (fields[0] !== VERSION) throw new Error('This relay is of another version than the wrapper that started it.');
     const { flags = [], command = [], env = [], 'open-files': limit } = lists;
@@ -49,7 +51,12 @@ export function takeOrders(serve: (task: RelayTask) => WrapperListener): void {
   };
   const onEnd = (): void => {
     listener?.close();
-    if (process.platform === 'win32' || !listener) return;
+    if (!listener) return;
+    if (process.platform === 'win32') {
+      // A harness that runs on Node takes its wrapper along when it dies, and that must not cost the server its grace.
+      if (lists.harness && isRunning(Number(lists.harness[0]))) listener.killed();
+      return;
+    }
     // A wrapper that lives keeps its end of our reports open until we have gone.
     new Socket({ fd: REPORTS_FD, allowHalfOpen: true })
       .on('end', listener.killed)

@@ -125,7 +125,7 @@ export class ContainedChild extends EventEmitter {
 
   /** See `Tree.onWrapperKilled()`. */
   onWrapperKilled(): void {
-    this.#tree?.onWrapperKilled?.();
+    this.#tree?.onWrapperKilled();
   }
 
   kill(signal: NodeJS.Signals | number = 'SIGTERM'): boolean {

@@ -3,6 +3,11 @@ import { native, type ProcessRecord } from '../native.js';
 import { identify, olderFirst } from '../orphans/table.js';
 import type { Fixture } from './fixture.js';
 
+/** On Windows, the host of a harness's hidden console and its one keeper are no part of any server. */
+function servesHarness({ name, role }: ProcessRecord): boolean {
+  return process.platform === 'win32' && (name === 'conhost.exe' || role === 'keeper');
+}
+
 /**
  * Follows all that descends from one process, without asking the containment under test. A process counts if it was
  * once seen below a counted one, if it inherited this tracker's variable, or if it belongs to the hostile server.
@@ -40,8 +45,7 @@ export class DescendantTracker {
   }
 
   #count(table: ProcessRecord[]): ProcessRecord[] {
-    // Windows gives a harness that has no console a hidden one, whose host is no part of any server.
-    const recent = table.filter(({ start, name }) => BigInt(start) >= this.#firstStart && name !== 'conhost.exe');
+    const recent = table.filter((record) => BigInt(record.start) >= this.#firstStart && !servesHarness(record));
     const children = new Map<number, ProcessRecord[]>(recent.map(({ pid }) => [pid, []]));
     for (const record of recent) children.get(record.ppid)?.push(record);
 

@@ -1,7 +1,8 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { ContainedError } from '../core/errors.js';
+import { removeIfPossible } from '../core/replace-file.js';
 import { waitUntil } from '../core/wait.js';
 import { native, type ProcessRecord } from '../native.js';
 import { ControlSocket } from './control-socket.js';
@@ -85,7 +86,7 @@ export class Fixture {
         return table !== undefined;
       }, SEARCH_MS);
     } finally {
-      rmSync(file, { force: true });
+      removeIfPossible(file);
     }
     if (table) return table;
     throw new ContainedError(

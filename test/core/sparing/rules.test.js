@@ -24,7 +24,7 @@ import {
   tempDir,
   windows,
 } from '../../support/index.js';
-import { DAEMON, otherClient, ownClient } from './support.js';
+import { DAEMON, fateOf, otherClient, ownClient } from './support.js';
 
 const has = (program) => !windows && spawnSync('which', [program]).status === 0;
 const ASKS = 'SPAWN_CONTAINED_SPARE=1';
@@ -40,16 +40,6 @@ async function open(code, { env, ...options } = {}) {
   });
   onTestFinished(() => tree.close());
   return [tree, await nextLine(tree.stdout)];
-}
-
-/** Closes the tree, and says why a process was spared. Null if it was ended. */
-async function fateOf(tree, pid) {
-  killAfterTest(Number(pid));
-  const { spared, survivors } = await tree.close();
-  for (const one of spared) killAfterTest(one.pid);
-  const reason = spared.find((one) => one.pid === Number(pid))?.reason ?? null;
-  expect([isAlive(Number(pid)), survivors]).toEqual([reason !== null, []]);
-  return reason;
 }
 
 const job = (prefix = '') => `${prefix} sh -c 'echo $$; exec sleep 60' &`;

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
-import { node, script, start } from '../../support/index.js';
+import { expect, onTestFinished } from 'vitest';
+import { isAlive, killAfterTest, node, script, start } from '../../support/index.js';
 
 export const DAEMON = fileURLToPath(new URL('fixtures/daemon.js', import.meta.url));
 
@@ -26,4 +26,14 @@ export async function otherClient(to) {
   client.stdin.write('?');
   await once(client.stdout, 'data');
   return client;
+}
+
+/** Closes the tree, and says why a process was spared. Null if it was ended. */
+export async function fateOf(tree, pid) {
+  killAfterTest(Number(pid));
+  const { spared, survivors } = await tree.close();
+  for (const one of spared) killAfterTest(one.pid);
+  const reason = spared.find((one) => one.pid === Number(pid))?.reason ?? null;
+  expect([isAlive(Number(pid)), survivors]).toEqual([reason !== null, []]);
+  return reason;
 }

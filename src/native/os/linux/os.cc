@@ -59,6 +59,11 @@ std::string own_executable() {
   return path;
 }
 
+int execute(const char* path, char* const* argv, char* const* env) {
+  execve(path, argv, env);
+  return errno;
+}
+
 std::vector<Descriptor> peek_descriptors(int socket) {
   std::array<int, kMostSentDescriptors> fds{};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fds)> control{};

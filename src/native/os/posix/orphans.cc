@@ -6,7 +6,6 @@
 #include <map>
 #include "core/peer.h"
 #include "core/process_list.h"
-#include "core/sockets.h"
 #include "os/posix/os.h"
 #include "os/posix/sweep.h"
 #include "os/posix/tracked_tree.h"
@@ -31,7 +30,7 @@ LostTree to_lost_tree(const OrphanedTree& tree) {
   for (const Process& server : read_living({tree.server})) {
     lost.sparing.root = server.id;
     lost.sparing.root_session = server.sid;
-    lost.sparing.root_stdin = read_stdin_id(server.id.pid);
+    lost.sparing.has_roots_stdin = stdin_test(server.id.pid, STDIN_FILENO);
   }
   return lost;
 }
@@ -50,6 +49,13 @@ std::vector<Spared> find_spared(const OrphanedTree& tree) {
   Sparing sparing(to_lost_tree(tree).sparing);
   sparing.judge(read_living(tree.members));
   return sparing.spared();
+}
+
+std::function<std::vector<Process>()> follow_members(const OrphanedTree& tree) {
+  const LostTree lost = to_lost_tree(tree);
+  const auto tracked = std::make_shared<TrackedTree>(lost.rules, lost.marker);
+  tracked->start_from(read_living(tree.members));
+  return [tracked] { return tracked->scan(); };
 }
 
 std::vector<ShutdownReport> end_orphans(const std::vector<OrphanedTree>& trees, std::optional<int> term_grace_ms) {

@@ -14,9 +14,6 @@ LostTree to_lost_tree(const OrphanedTree& tree);
 // For each tree, the processes that its marker proves to be members.
 std::vector<std::vector<ProcessId>> find_members(const std::vector<OrphanedTree>& trees);
 
-// Those of its `members` that a shutdown would spare.
-std::vector<Spared> find_spared(const OrphanedTree& tree);
-
 // For each of these processes, the pids that can write to its stdin, as far as we may see. It reads every descriptor of
 // every process.
 std::vector<std::vector<int>> find_stdin_holders(const std::vector<int>& pids);

@@ -29,6 +29,10 @@ void reset_private_signal_actions();
 
 std::string own_executable();
 
+// As execve(), but it returns the error. On macOS, the program answers for its own privacy grants if a wrapper would
+// otherwise answer for it.
+int execute(const char* path, char* const* argv, char* const* env);
+
 // Blocks until a socket has a byte to read, and returns close-on-exec copies of the descriptors that were sent with it.
 // Only a keeper on Linux sends any, so macOS returns at once.
 std::vector<Descriptor> peek_descriptors(int socket);

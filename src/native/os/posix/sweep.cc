@@ -8,7 +8,6 @@
 #include "core/marker.h"
 #include "core/process_list.h"
 #include "core/shutdown.h"
-#include "core/sockets.h"
 #include "os/posix/nesting.h"
 #include "os/posix/os.h"
 #include "os/posix/tracked_tree.h"
@@ -174,12 +173,15 @@ std::vector<ShutdownReport> end_gracefully(const std::vector<LostTree>& trees, s
   return Targets(trees, true).end(shutdown.allow_extension(false, !term_grace_ms));
 }
 
-uint64_t read_stdin_id(int pid) { return os::read_stream(pid, STDIN_FILENO).shared_id(); }
+std::function<bool(int pid)> stdin_test(int holder, int fd) {
+  const uint64_t id = os::read_stream(holder, fd).shared_id();
+  return [id](int pid) { return id != 0 && os::read_stream(pid, STDIN_FILENO).shared_id() == id; };
+}
 
 SparingRules sparing_rules_for(const Containment& containment, const std::string& marker, int root_stdin,
                                ProcessId root, int owner_session) {
   return {containment.daemons, owner_in(marker), root, containment.share_terminal ? owner_session : root.pid,
-          os::read_stream(getpid(), root_stdin).shared_id()};
+          stdin_test(getpid(), root_stdin)};
 }
 
 }  // namespace contained

@@ -29,6 +29,9 @@ ShutdownReport sweep(const LostTree& lost);
 // SIGTERM first. A tree inside one of these is left to its own keeper. Without a grace it gives the default one.
 std::vector<ShutdownReport> end_gracefully(const std::vector<LostTree>& trees, std::optional<int> term_grace_ms);
 
+// Tells whether a process's stdin is what `holder` has at `fd` now. The null device never counts.
+std::function<bool(int pid)> stdin_test(int holder, int fd);
+
 // The rules of sparing for a tree that this process starts, or has a keeper start.
 // `root_stdin` is the descriptor of ours that the root gets as its stdin, or -1.
 SparingRules sparing_rules_for(const Containment& containment, const std::string& marker, int root_stdin,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "os/windows/job.h"
 #include "os/windows/process_handle.h"
 
 namespace contained {
@@ -48,8 +47,11 @@ void Descendants::forget(const std::vector<ProcessId>& ids) {
   for (const ProcessId id : ids) held_.erase(id);
 }
 
-void Descendants::terminate() const {
-  for (const auto& [id, process] : held_) TerminateProcess(process.get(), kExitTerminated);
+std::vector<ProcessId> Descendants::ids() const {
+  std::vector<ProcessId> ids;
+  ids.reserve(held_.size());
+  for (const auto& [id, process] : held_) ids.push_back(id);
+  return ids;
 }
 
 }  // namespace contained

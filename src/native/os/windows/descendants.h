@@ -13,7 +13,7 @@ namespace contained {
 
 class Descendants {
  public:
-  // The caller holds a handle to `ancestor`, or is that process.
+  // The caller holds a handle to `ancestor`, or is that process. With a pid of -1, only what add() is given counts.
   explicit Descendants(ProcessId ancestor) : ancestor_(ancestor) {}
 
   const std::map<ProcessId, Handle>& held() const { return held_; }
@@ -27,8 +27,7 @@ class Descendants {
   std::vector<ProcessId> exited() const;
   void forget(const std::vector<ProcessId>& ids);
 
-  // Terminates those that a search found.
-  void terminate() const;
+  std::vector<ProcessId> ids() const;
 
  private:
   bool has_parent_here(const Process& process) const;

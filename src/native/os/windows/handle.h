@@ -34,6 +34,15 @@ inline Handle duplicate(HANDLE owner, HANDLE handle, bool inheritable = false) {
 
 inline Handle copy_of(HANDLE ours) { return own(duplicate(GetCurrentProcess(), ours).release(), "DuplicateHandle"); }
 
+// Returns the value that the copy has in that process, which owns it.
+inline HANDLE copy_into(HANDLE process, HANDLE ours) {
+  HANDLE theirs = nullptr;
+  if (!DuplicateHandle(GetCurrentProcess(), ours, process, &theirs, 0, FALSE, DUPLICATE_SAME_ACCESS)) {
+    throw_last_error("DuplicateHandle");
+  }
+  return theirs;
+}
+
 inline Handle create_event() { return own(CreateEventW(nullptr, TRUE, FALSE, nullptr), "CreateEventW"); }
 
 inline bool is_signalled(HANDLE handle) { return WaitForSingleObject(handle, 0) == WAIT_OBJECT_0; }
@@ -42,6 +51,15 @@ inline bool is_signalled(HANDLE handle) { return WaitForSingleObject(handle, 0) 
 template <typename Function>
 Function* find_function(const wchar_t* module, const char* name) {
   return reinterpret_cast<Function*>(reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(module), name)));
+}
+
+// A function of a system DLL that is loaded only when it is needed. Throws SystemError.
+template <typename Function>
+Function* load_function(const wchar_t* module, const char* name) {
+  if (LoadLibraryExW(module, nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32) == nullptr) throw_last_error("LoadLibraryExW");
+  auto* function = find_function<Function>(module, name);
+  if (function == nullptr) throw_last_error("GetProcAddress");
+  return function;
 }
 
 // Whether two handles refer to one object. The function is not in kernel32's import library.

@@ -1,5 +1,6 @@
 #include "os/windows/harness.h"
 
+#include "core/clock.h"
 #include "os/windows/peb.h"
 #include "os/windows/pipe_probe.h"
 #include "os/windows/process_handle.h"
@@ -54,15 +55,6 @@ HarnessWatch::HarnessWatch(bool heeds_stdin, int known_pid) : harness_(open_harn
   });
 }
 
-HANDLE HarnessWatch::give_to_harness(HANDLE handle) const {
-  // Our own handle keeps its pid from passing on.
-  const Handle harness(harness_ ? OpenProcess(PROCESS_DUP_HANDLE, FALSE, GetProcessId(harness_.get())) : nullptr);
-  HANDLE theirs = nullptr;
-  const bool is_given =
-      harness && DuplicateHandle(GetCurrentProcess(), handle, harness.get(), &theirs, 0, FALSE, DUPLICATE_SAME_ACCESS);
-  return is_given ? theirs : nullptr;
-}
-
 std::vector<HANDLE> HarnessWatch::handles() const {
   std::vector<HANDLE> handles;
   if (harness_) handles.push_back(harness_.get());
@@ -74,7 +66,7 @@ bool HarnessWatch::harness_has_gone() const {
   for (HANDLE handle : handles()) {
     if (is_signalled(handle)) return true;
   }
-  return stdin_ && PipeProbe(stdin_.get()).result(kProbeTimeoutMs) == PipeStatus::kHungUp;
+  return stdin_ && PipeProbe(stdin_.get()).result(now_ms() + kProbeTimeoutMs) == PipeStatus::kHungUp;
 }
 
 }  // namespace contained

@@ -12,8 +12,8 @@ class HarnessWatch {
   // `known_pid` is that of a parent who has said that it is the harness.
   explicit HarnessWatch(bool heeds_stdin = true, int known_pid = 0);
 
-  // Gives the harness a copy of a handle, and returns its value there. Null if the harness is unknown, or refuses.
-  HANDLE give_to_harness(HANDLE handle) const;
+  // Null if the harness is unknown.
+  HANDLE harness() const { return harness_.get(); }
 
   // One of these becomes signalled when the harness has gone, and stays so. There may be none.
   std::vector<HANDLE> handles() const;

@@ -1,5 +1,6 @@
 #include "os/windows/job.h"
 
+#include <array>
 #include <cstddef>
 
 #include "os/windows/process_handle.h"
@@ -7,13 +8,17 @@
 namespace contained {
 namespace {
 
-Handle create_job(DWORD flags) {
-  Handle job = own(CreateJobObjectW(nullptr, nullptr), "CreateJobObjectW");
+void set_flags(HANDLE job, DWORD flags) {
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
   limits.BasicLimitInformation.LimitFlags = flags;
-  if (!SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits)) {
+  if (!SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits)) {
     throw_last_error("SetInformationJobObject");
   }
+}
+
+Handle create_job(DWORD flags) {
+  Handle job = own(CreateJobObjectW(nullptr, nullptr), "CreateJobObjectW");
+  set_flags(job.get(), flags);
   return job;
 }
 
@@ -68,17 +73,20 @@ std::vector<Member> Job::members() const {
   return members;
 }
 
-Job::Effort Job::effort() const {
-  constexpr uint64_t kTicksPerMs = 10'000;
-  JOBOBJECT_BASIC_AND_IO_ACCOUNTING_INFORMATION totals{};
-  if (!QueryInformationJobObject(get(), JobObjectBasicAndIoAccountingInformation, &totals, sizeof totals, nullptr)) {
-    return {};
-  }
-  const auto ticks = totals.BasicInfo.TotalUserTime.QuadPart + totals.BasicInfo.TotalKernelTime.QuadPart;
-  return {static_cast<uint64_t>(ticks) / kTicksPerMs, totals.IoInfo.WriteTransferCount};
-}
-
 // A failure shows as survivors.
 void Job::terminate() const { TerminateJobObject(get(), kExitTerminated); }
+
+void Job::release() const {
+  set_flags(get(), JOB_OBJECT_LIMIT_BREAKAWAY_OK);
+  set_cpu_rate(get(), 0);
+}
+
+bool set_cpu_rate(HANDLE job, DWORD rate) {
+  // JOBOBJECT_CPU_RATE_CONTROL_INFORMATION, which older headers lack.
+  constexpr int kCpuRateClass = 15;
+  constexpr DWORD kEnabledWithHardCap = 0x1 | 0x4;
+  std::array<DWORD, 2> control{rate == 0 ? 0 : kEnabledWithHardCap, rate};
+  return SetInformationJobObject(job, static_cast<JOBOBJECTINFOCLASS>(kCpuRateClass), control.data(), sizeof control);
+}
 
 }  // namespace contained

@@ -18,8 +18,7 @@ inline std::vector<ProcessId> ids_of(const std::vector<Member>& members) {
   return ids;
 }
 
-// A Job Object whose processes the kernel ends when its last handle is closed. This is the only one, unless the
-// wrapper gives the harness a copy.
+// A Job Object whose processes the kernel ends when its last handle is closed.
 class Job {
  public:
   explicit Job(bool allow_breakaway);
@@ -31,20 +30,19 @@ class Job {
   // during the call, there was none.
   std::vector<Member> members() const;
 
-  // What all of its processes have done so far.
-  struct Effort {
-    uint64_t cpu_ms = 0;
-    uint64_t bytes_written = 0;
-  };
-  Effort effort() const;
-
   void terminate() const;
+
+  // A process cannot leave a job. So this lifts the job's limits, and lets all of its processes outlive its handles.
+  void release() const;
 
  private:
   std::vector<DWORD> pids() const;
 
   Handle handle_;
 };
+
+// In ten-thousandths of all the processors, or 0 for no limit. False on failure.
+bool set_cpu_rate(HANDLE job, DWORD rate);
 
 // A request to break away fails unless the innermost job permits it, and then leads only as far as the first job that
 // does not. So with this one inside a Job, the request succeeds and the process stays in the Job.

@@ -5,40 +5,33 @@
 namespace contained {
 namespace {
 
-// JOBOBJECT_CPU_RATE_CONTROL_INFORMATION, which older headers lack.
-struct CpuRate {
-  DWORD flags;
-  DWORD rate;  // in ten-thousandths of all the processors
-};
-constexpr int kCpuRateClass = 15;
-constexpr DWORD kEnabledWithHardCap = 0x1 | 0x4;
-
-template <typename Information>
-void set(const Job& job, int kind, Information information, const char* call) {
-  if (SetInformationJobObject(job.get(), static_cast<JOBOBJECTINFOCLASS>(kind), &information, sizeof information))
-    return;
+[[noreturn]] void refuse(const char* call) {
   const auto code = static_cast<int>(GetLastError());
   throw SystemError(call, code, Phase::kLimits);
 }
 
 template <typename Information>
-Information query(const Job& job, JOBOBJECTINFOCLASS kind) {
+void set(HANDLE job, JOBOBJECTINFOCLASS kind, Information information, const char* call) {
+  if (!SetInformationJobObject(job, kind, &information, sizeof information)) refuse(call);
+}
+
+template <typename Information>
+Information query(HANDLE job, JOBOBJECTINFOCLASS kind) {
   Information information{};
-  if (!QueryInformationJobObject(job.get(), kind, &information, sizeof information, nullptr)) {
+  if (!QueryInformationJobObject(job, kind, &information, sizeof information, nullptr)) {
     throw_last_error("QueryInformationJobObject");
   }
   return information;
 }
 
-void limit_cpu(const Job& job, uint64_t percent) {
+void limit_cpu(HANDLE job, uint64_t percent) {
   const uint64_t rate = percent * 100 / std::max<DWORD>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), 1);
-  const CpuRate cap{kEnabledWithHardCap, static_cast<DWORD>(std::clamp<uint64_t>(rate, 1, 10'000))};
-  set(job, kCpuRateClass, cap, "setting a job's CPU rate");
+  if (!set_cpu_rate(job, static_cast<DWORD>(std::clamp<uint64_t>(rate, 1, 10'000)))) refuse("setting a job's CPU rate");
 }
 
 }  // namespace
 
-JobLimits::JobLimits(const Job& job, const Limits& limits) : job_(job), limits_(limits) {
+JobLimits::JobLimits(HANDLE job, const Limits& limits) : job_(job), limits_(limits) {
   if (limits.cpu_percent > 0) limit_cpu(job, limits.cpu_percent);
   if (limits.memory_bytes == 0 && limits.tasks == 0) return;
   auto caps = query<JOBOBJECT_EXTENDED_LIMIT_INFORMATION>(job, JobObjectExtendedLimitInformation);

@@ -8,8 +8,8 @@ namespace contained {
 
 class JobLimits {
  public:
-  // For a job that is still empty. Throws a SystemError of Phase::kLimits.
-  JobLimits(const Job& job, const Limits& limits);
+  // For a job that is still empty, and outlasts this. Throws a SystemError of Phase::kLimits.
+  JobLimits(HANDLE job, const Limits& limits);
 
   // Whether look() has anything to find. No wait can include a port, so it is polled.
   bool is_watched() const { return port_ != nullptr; }
@@ -20,8 +20,8 @@ class JobLimits {
   bool is_near_memory_limit() const;
   bool is_at_task_limit() const;
 
-  const Job& job_;
-  const Limits limits_;
+  HANDLE job_;
+  Limits limits_;
   Handle port_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "os/windows/handle.h"
 
@@ -56,14 +57,27 @@ inline constexpr size_t kPebParametersOffset = 0x20;
 
 // The start of RTL_USER_PROCESS_PARAMETERS.
 struct ProcessParameters {
-  BYTE unused1[32];
+  BYTE unused1[16];
+  HANDLE console;
+  BYTE unused2[8];
   HANDLE standard_input;
   HANDLE standard_output;
-  BYTE unused2[64];
+  BYTE unused3[64];
   String command_line;
   const wchar_t* environment;
+  BYTE unused4[896];
+  ULONG process_group;
 };
-static_assert(offsetof(ProcessParameters, command_line) == 0x70);
+static_assert(offsetof(ProcessParameters, command_line) == 0x70 && offsetof(ProcessParameters, process_group) == 0x408);
+
+// SYSTEM_HANDLE_TABLE_ENTRY_INFO_EX. The list starts with its count and one more word.
+struct HandleEntry {
+  ULONG_PTR object;
+  ULONG_PTR pid;
+  HANDLE handle;
+  BYTE unused[16];
+};
+static_assert(sizeof(HandleEntry) == 40);
 
 // FILE_PIPE_LOCAL_INFORMATION
 struct PipeState {
@@ -72,13 +86,30 @@ struct PipeState {
   ULONG state, end;
 };
 inline constexpr ULONG kPipeStateDisconnected = 1;
+inline constexpr ULONG kPipeStateConnected = 3;
 inline constexpr ULONG kPipeStateClosing = 4;
+inline constexpr ULONG kPipeServerEnd = 1;
 
-inline Status query_processes(void* buffer, ULONG size, ULONG* needed) {
+inline int to_error_code(Status status) {
+  static auto* const convert = find_function<ULONG NTAPI(Status)>(L"ntdll.dll", "RtlNtStatusToDosError");
+  return static_cast<int>(convert(status));
+}
+
+inline constexpr int kSystemProcesses = 5;
+inline constexpr int kSystemHandles = 64;
+
+// One of those two lists, in words for the alignment that its entries need. Throws SystemError.
+inline std::vector<uint64_t> query_system(int list) {
   static auto* const query =
       find_function<Status NTAPI(int, void*, ULONG, ULONG*)>(L"ntdll.dll", "NtQuerySystemInformation");
-  constexpr int kSystemProcessInformation = 5;
-  return query(kSystemProcessInformation, buffer, size, needed);
+  for (ULONG size = 512 * 1024;;) {
+    std::vector<uint64_t> words(size / sizeof(uint64_t) + 1);
+    ULONG needed = 0;
+    const Status status = query(list, words.data(), size, &needed);
+    if (status >= 0) return words;
+    if (status != kInfoLengthMismatch) throw SystemError("NtQuerySystemInformation", to_error_code(status));
+    size = needed + size / 2;
+  }
 }
 
 inline Status query_process(HANDLE process, int kind, void* buffer, size_t size) {
@@ -110,11 +141,6 @@ inline Status query_pipe(HANDLE pipe, PipeState& state) {
   constexpr int kFilePipeLocalInformation = 24;
   ULONG_PTR io_status[2] = {};
   return query(pipe, io_status, &state, sizeof state, kFilePipeLocalInformation);
-}
-
-inline int to_error_code(Status status) {
-  static auto* const convert = find_function<ULONG NTAPI(Status)>(L"ntdll.dll", "RtlNtStatusToDosError");
-  return static_cast<int>(convert(status));
 }
 
 }  // namespace contained::nt

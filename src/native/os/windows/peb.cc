@@ -122,4 +122,14 @@ std::optional<Handle> copy_standard_handle(int pid, DWORD which) {
   return copy;
 }
 
+Handle open_for_handles(int pid) { return open_to_read(pid, PROCESS_DUP_HANDLE); }
+
+ConsoleState read_console_state(int pid) {
+  const Parameters parameters(pid);
+  if (!parameters) return {};
+  // Until its start-up is over, a detached process has the second value.
+  const bool is_detached = parameters->console == nullptr || parameters->console == INVALID_HANDLE_VALUE;
+  return {static_cast<int>(parameters->process_group), !is_detached};
+}
+
 }  // namespace contained

@@ -12,4 +12,15 @@ namespace contained {
 // cannot be read.
 std::optional<Handle> copy_standard_handle(int pid, DWORD which);
 
+// Opens a process in order to copy its handles. Empty unless it is our own user's.
+Handle open_for_handles(int pid);
+
+struct ConsoleState {
+  int group = 0;  // the process group that Ctrl+Break goes by
+  bool is_attached = true;
+};
+
+// The defaults if the process cannot be read.
+ConsoleState read_console_state(int pid);
+
 }  // namespace contained

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/clock.h"
 #include "os/windows/peb.h"
 #include "os/windows/pipe_probe.h"
 
@@ -9,7 +10,7 @@ namespace contained {
 namespace {
 
 // For all the probes together. An idle server waits in a read, so its probe takes all of this.
-constexpr ULONGLONG kProbeTimeMs = 250;
+constexpr int kProbeTimeMs = 250;
 
 PeerState to_state(PipeStatus status) {
   if (status == PipeStatus::kUnknown) return PeerState::kUnknown;
@@ -31,11 +32,8 @@ std::vector<Peer> read_peers(const std::vector<Port>& ports) {
       peers[i].state = PeerState::kNotPiped;
     }
   }
-  const ULONGLONG deadline = GetTickCount64() + kProbeTimeMs;
-  for (const auto& [index, probe] : probes) {
-    const ULONGLONG now = GetTickCount64();
-    peers[index].state = to_state(probe.result(now < deadline ? static_cast<DWORD>(deadline - now) : 0));
-  }
+  const int64_t deadline = now_ms() + kProbeTimeMs;
+  for (const auto& [index, probe] : probes) peers[index].state = to_state(probe.result(deadline));
   return peers;
 }
 

@@ -3,10 +3,26 @@
 #include <list>
 #include <mutex>
 
+#include "core/clock.h"
 #include "os/windows/nt.h"
 #include "os/windows/thread.h"
 
 namespace contained {
+namespace {
+
+// A pipe that was made to be a child's stdio has both of its ends opened by one process, and so has no client.
+int read_client(HANDLE pipe) {
+  nt::PipeState state{};
+  ULONG client = 0;
+  ULONG server = 0;
+  if (nt::query_pipe(pipe, state) < 0 || state.end != nt::kPipeServerEnd || state.state != nt::kPipeStateConnected) {
+    return 0;
+  }
+  if (!GetNamedPipeClientProcessId(pipe, &client) || !GetNamedPipeServerProcessId(pipe, &server)) return 0;
+  return client == server ? 0 : static_cast<int>(client);
+}
+
+}  // namespace
 
 PipeStatus probe_pipe(HANDLE pipe) {
   if (GetFileType(pipe) != FILE_TYPE_PIPE) return PipeStatus::kUnknown;
@@ -41,6 +57,7 @@ PipeProbe::PipeProbe(HANDLE pipe) {
   const auto question = std::make_shared<Question>();
   question->pipe = duplicate(GetCurrentProcess(), pipe);
   start_thread([question] {
+    question->answer->client = read_client(question->pipe.get());
     question->answer->status = probe_pipe(question->pipe.get());
     SetEvent(question->answer->ready.get());
   });
@@ -48,9 +65,9 @@ PipeProbe::PipeProbe(HANDLE pipe) {
   answer_ = question->answer;
 }
 
-PipeStatus PipeProbe::result(DWORD timeout_ms) const {
+PipeStatus PipeProbe::result(int64_t deadline) const {
   if (!answer_) return PipeStatus::kUnknown;
-  WaitForSingleObject(answer_->ready.get(), timeout_ms);
+  WaitForSingleObject(answer_->ready.get(), time_until(deadline, now_ms()));
   return answer_->status;
 }
 

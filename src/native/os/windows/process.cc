@@ -1,6 +1,7 @@
 #include "core/process.h"
 
 #include <array>
+#include <csignal>
 
 #include "core/fields.h"
 #include "os/windows/job.h"
@@ -15,7 +16,6 @@ namespace contained {
 namespace {
 
 constexpr DWORD kQueryAccess = SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION;
-constexpr double kTicksPerMs = 10'000;
 constexpr double kMsFrom1601To1970 = 11'644'473'600'000;
 
 struct Times {
@@ -31,18 +31,6 @@ Times read_times(HANDLE process) {
   return {to_ticks(created), to_ticks(kernel) + to_ticks(user)};
 }
 
-// In words, for the alignment that the entries need.
-std::vector<uint64_t> take_snapshot() {
-  for (ULONG size = 512 * 1024;;) {
-    std::vector<uint64_t> words(size / sizeof(uint64_t) + 1);
-    ULONG needed = 0;
-    const nt::Status status = nt::query_processes(words.data(), size, &needed);
-    if (status >= 0) return words;
-    if (status != nt::kInfoLengthMismatch) throw SystemError("NtQuerySystemInformation", nt::to_error_code(status));
-    size = needed + size / 2;
-  }
-}
-
 Process to_process(const nt::ProcessEntry& entry) {
   Process process;
   process.id = {static_cast<int>(entry.pid), entry.create_time};
@@ -54,9 +42,28 @@ Process to_process(const nt::ProcessEntry& entry) {
   return process;
 }
 
+std::wstring term_event_name(ProcessId id) {
+  return LR"(Local\spawn-contained-keeper-)" + std::to_wstring(id.pid) + L'-' + std::to_wstring(id.start);
+}
+
 }  // namespace
 
 uint64_t start_time(HANDLE process) { return read_times(process).start; }
+
+ProcessId id_of(HANDLE process) { return {static_cast<int>(GetProcessId(process)), start_time(process)}; }
+
+bool is_exiting(HANDLE process) {
+  DWORD code = STILL_ACTIVE;
+  return is_signalled(process) || (GetExitCodeProcess(process, &code) && code != STILL_ACTIVE);
+}
+
+Handle create_term_event(ProcessId keeper) {
+  return own(CreateEventW(nullptr, TRUE, FALSE, term_event_name(keeper).c_str()), "CreateEventW");
+}
+
+Handle open_term_event(ProcessId id) {
+  return Handle(OpenEventW(EVENT_MODIFY_STATE, FALSE, term_event_name(id).c_str()));
+}
 
 std::wstring image_path(HANDLE process) {
   for (const DWORD capacity : {DWORD{MAX_PATH}, DWORD{32768}}) {
@@ -65,6 +72,11 @@ std::wstring image_path(HANDLE process) {
     if (QueryFullProcessImageNameW(process, 0, path.data(), &length)) return path.substr(0, length);
   }
   return {};
+}
+
+const std::string& own_executable() {
+  static const std::string path = narrow(image_path(GetCurrentProcess()));
+  return path;
 }
 
 bool is_console_host(HANDLE process) {
@@ -107,7 +119,7 @@ std::optional<Process> read_parent(const Process& child) {
 }
 
 std::vector<Process> list_processes(const CanSkip& /*can_skip*/) {
-  const std::vector<uint64_t> snapshot = take_snapshot();
+  const std::vector<uint64_t> snapshot = nt::query_system(nt::kSystemProcesses);
   std::vector<Process> processes;
   for (const auto* at = reinterpret_cast<const BYTE*>(snapshot.data());;) {
     const auto& entry = *reinterpret_cast<const nt::ProcessEntry*>(at);
@@ -123,6 +135,9 @@ double wall_clock_start_ms(const Process& process) {
 }
 
 Delivery signal_process(ProcessId id, int signal) {
+  if (const Handle keeper = signal == SIGTERM ? open_term_event(id) : nullptr) {
+    return SetEvent(keeper.get()) ? Delivery::kSent : Delivery::kDenied;
+  }
   const Handle process = open_process(id, PROCESS_TERMINATE);
   if (!process) {
     // A refusal may come from another process that now has the pid, so look again with fewer rights.
@@ -133,7 +148,12 @@ Delivery signal_process(ProcessId id, int signal) {
   return Delivery::kGone;  // with the right to terminate, this fails only for one that is already exiting
 }
 
-ProcessId own_process() { return {static_cast<int>(GetCurrentProcessId()), start_time(GetCurrentProcess())}; }
+Delivery terminate_process(ProcessId id) {
+  constexpr int kSigKill = 9;
+  return signal_process(id, kSigKill);
+}
+
+ProcessId own_process() { return id_of(GetCurrentProcess()); }
 
 uint64_t read_resource_group(int /*pid*/) { return 0; }
 

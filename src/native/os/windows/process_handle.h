@@ -8,11 +8,19 @@
 
 namespace contained {
 
+// The unit of Windows' times.
+inline constexpr double kTicksPerMs = 10'000;
+
 // The `start` of its ProcessId; 0 if it cannot be read.
 uint64_t start_time(HANDLE process);
 
+ProcessId id_of(HANDLE process);
+
 // Empty if it cannot be read.
 std::wstring image_path(HANDLE process);
+
+// As it was at the first call, since an upgrade renames an executable that is running.
+const std::string& own_executable();
 
 // Windows starts one for each console, as a child of its first user, and ends it after its last.
 bool is_console_host(HANDLE process);
@@ -20,6 +28,16 @@ bool is_console_host(HANDLE process);
 // Opens that very process, with `access` on top of the rights to wait for it and query it. Empty if that is refused, or
 // if it has gone, for which GetLastError() is ERROR_INVALID_PARAMETER.
 Handle open_process(ProcessId id, DWORD access = 0);
+
+// True from the start of its exit. Its handle is signalled only later, once its files and jobs have been closed.
+bool is_exiting(HANDLE process);
+
+Delivery terminate_process(ProcessId id);
+
+// A keeper holds an event under a name of its own, which stands in for SIGTERM. The second is empty for any other
+// process.
+Handle create_term_event(ProcessId keeper);
+Handle open_term_event(ProcessId id);
 
 // The parent, if it still runs. Windows keeps a parent's pid after its exit, when a later process may take it.
 std::optional<Process> read_parent(const Process& child);

@@ -47,13 +47,14 @@ struct Command {
   std::wstring environment;
 };
 
-// cmd.exe would run the script in the Windows folder instead.
-void refuse_network_directory(const Command& command) {
+void check_batch_directory(const Command& command, const SpawnRequest& request) {
   if (command.directory.compare(0, 2, LR"(\\)") != 0) return;
-  throw RefusedCommand(
-      "ERR_CONTAINED_UNSUPPORTED_OPTION",
-      printable(narrow(command.program)) + " is a batch file, and cmd.exe cannot work in the UNC folder " +
-          printable(narrow(command.directory)) + ". Choose a cwd on a drive, or map the share to one.");
+  const std::string problem = printable(narrow(command.program)) +
+                              " is a batch file, and cmd.exe cannot work in the UNC folder " +
+                              printable(narrow(command.directory));
+  if (request.warn) return request.warn(problem + ". It runs in the Windows folder instead.");
+  throw RefusedCommand("ERR_CONTAINED_UNSUPPORTED_OPTION",
+                       problem + ". Choose a cwd on a drive, or map the share to one.");
 }
 
 Command prepare(const SpawnRequest& request) {
@@ -64,7 +65,7 @@ Command prepare(const SpawnRequest& request) {
   command.program = resolve_program(widen(request.file), command.directory, environment);
   if (is_batch_file(command.program)) {
     command.directory = without_verbatim_prefix(command.directory);
-    refuse_network_directory(command);
+    check_batch_directory(command, request);
     command.line = batch_command_line(without_verbatim_prefix(command.program), request.argv, request.verbatim);
     command.program = system_file(L"cmd.exe");  // never ComSpec, whose shell may quote differently
   } else {
@@ -77,6 +78,7 @@ Command prepare(const SpawnRequest& request) {
 // (DETACHED_PROCESS), each of its children would open one.
 // As in libuv, hiding gives a console of its own to a tree that shares no descriptor, so that npm cannot retitle ours.
 DWORD console_flags(const SpawnRequest& request) {
+  if (request.is_detached) return DETACHED_PROCESS;
   const bool have_console = GetConsoleCP() != 0;
   if (!have_console || (request.hide && !request.shares_descriptors && !request.share_terminal))
     return CREATE_NO_WINDOW;
@@ -140,6 +142,14 @@ Handle spawn_in_job(const Job& job, const SpawnRequest& request) {
     if (code != ERROR_ACCESS_DENIED && code != ERROR_NOT_SUPPORTED && code != ERROR_INVALID_PARAMETER) throw;
   }
   return create_then_assign(jobs, command, request);
+}
+
+// Windows creates every process suspended. The job ends one that our death would leave in that state.
+Handle spawn_uncontained(const SpawnRequest& request) {
+  const Job job(false);
+  Handle process = spawn_in_job(job, request);
+  job.release();
+  return process;
 }
 
 }  // namespace contained

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,9 +20,15 @@ struct SpawnRequest {
   bool hide = false;
   bool verbatim = false;
   bool share_terminal = false;
+  bool is_detached = false;  // it gets no console at all
+  // If this is set, a batch file in a UNC folder is not refused. It is told what cmd.exe will do instead.
+  std::function<void(const std::string&)> warn;
 };
 
 // Starts the root inside `job` and returns its handle. Throws SystemError or RefusedCommand.
 Handle spawn_in_job(const Job& job, const SpawnRequest& request);
+
+// Starts a process of our own that may outlive us. Throws as spawn_in_job() does.
+Handle spawn_uncontained(const SpawnRequest& request);
 
 }  // namespace contained

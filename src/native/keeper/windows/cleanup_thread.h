@@ -1,25 +1,29 @@
-// Ends a tree's container on a thread of its own. Nothing of ours outlives a crash here, so then it falls to `reap`.
+// Ends a tree's container on a thread of its own.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "container/cleanup.h"
-#include "os/windows/spawn.h"
+#include "os/windows/handle.h"
+#include "protocol/message.h"
 
 namespace contained {
 
 // Runs the program of a request, with its environment and folder, and any arguments.
-SubprocessRunner subprocess_runner(const SpawnRequest& like);
+SubprocessRunner subprocess_runner(const Request& like, bool verbatim = false);
 
 class CleanupThread {
  public:
-  // Adds our labels to the run.
-  CleanupThread(ContainerRun& run, const SpawnRequest& request);
+  CleanupThread(ContainerRun run, SubprocessRunner runner);
 
-  // Only the first call counts.
-  void start(Graces graces, bool client_was_cut_off);
+  // Only the first call counts. `on_over` is called on the thread, once no follow-up is left to do.
+  void start(Graces graces, bool client_was_cut_off, std::function<void()> on_over);
+
+  // Waits for the follow-up too.
+  void join() const;
 
   // Signalled once there is a result.
   HANDLE done() const { return shared_->done.get(); }
@@ -36,7 +40,7 @@ class CleanupThread {
   };
 
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
-  bool has_started_ = false;
+  Handle thread_;
 };
 
 }  // namespace contained

@@ -1,10 +1,11 @@
-#include "os/windows/cleanup_thread.h"
+#include "keeper/windows/cleanup_thread.h"
 
 #include <array>
 
 #include "core/attempt.h"
 #include "os/windows/descriptors.h"
 #include "os/windows/pipe.h"
+#include "os/windows/spawn.h"
 #include "os/windows/thread.h"
 
 namespace contained {
@@ -43,12 +44,12 @@ SubprocessResult run_subprocess(SpawnRequest request, int timeout_ms) {
 
 }  // namespace
 
-SubprocessRunner subprocess_runner(const SpawnRequest& like) {
+SubprocessRunner subprocess_runner(const Request& like, bool verbatim) {
   SpawnRequest request;
   request.file = like.file;
   request.cwd = like.cwd;
   request.env = like.env;
-  request.verbatim = like.verbatim;
+  request.verbatim = verbatim;
   request.hide = true;
   return [request](const Words& argv, int timeout_ms) mutable {
     request.argv = argv;
@@ -56,19 +57,27 @@ SubprocessRunner subprocess_runner(const SpawnRequest& like) {
   };
 }
 
-CleanupThread::CleanupThread(ContainerRun& run, const SpawnRequest& request) {
-  run.add_labels(request.marker, own_process());
-  shared_->cleanup.emplace(run, subprocess_runner(request));
+CleanupThread::CleanupThread(ContainerRun run, SubprocessRunner runner) {
+  shared_->cleanup.emplace(std::move(run), std::move(runner));
 }
 
-void CleanupThread::start(Graces graces, bool client_was_cut_off) {
-  if (has_started_) return;
-  start_thread([shared = shared_, graces, client_was_cut_off] {
+void CleanupThread::start(Graces graces, bool client_was_cut_off, std::function<void()> on_over) {
+  if (thread_) return;
+  thread_ = start_thread([shared = shared_, graces, client_was_cut_off, on_over = std::move(on_over)] {
     if (!attempt([&] { shared->error = shared->cleanup->end(graces); })) shared->error = "out of memory";
+    // An owner may exit as soon as there is a result. Unless it has said `over` by then, its keeper does all this
+    // again.
+    const bool follows_up = shared->cleanup->needs_follow_up(client_was_cut_off);
+    if (!follows_up) on_over();
     SetEvent(shared->done.get());
+    if (!follows_up) return;
     attempt([&] { shared->cleanup->follow_up(graces.term_ms, client_was_cut_off); });
+    on_over();
   });
-  has_started_ = true;
+}
+
+void CleanupThread::join() const {
+  if (thread_) WaitForSingleObject(thread_.get(), INFINITE);
 }
 
 }  // namespace contained
