@@ -1,10 +1,9 @@
 // npm run test:windows [-- vitest arguments]: runs the tests with a real node.exe under Wine, setting up what is missing.
-import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, statSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { cacheDir, main } from './toolchain.js';
-import { ensureTrixie } from './trixie.js';
-import { stageProject, windowsModules, windowsNode } from './wine/project.js';
+import { main } from './toolchain.js';
+import { withProject } from './wine/project.js';
 import { runInWine, SERVER_CRASHED } from './wine/wine.js';
 
 const SHARDS = 6;
@@ -13,13 +12,13 @@ const VITEST = ['node_modules/vitest/vitest.mjs', 'run', '--config=scripts/wine/
 const TRIES_PER_FILE = 6;
 
 /** Wine 10's server sometimes crashes under tests that end processes as they start. A file that has ended never runs again. */
-async function runPastCrashes(args, { scratch, folders, env }) {
+async function runPastCrashes(args, { scratch, cwd, folders, env }) {
   const folder = mkdtempSync(join(scratch, 'progress-'));
   const progress = join(folder, 'files');
   writeFileSync(progress, '');
   const options = {
     scratch,
-    cwd: 'project',
+    cwd,
     folders: { ...folders, [folder]: 'progress' },
     env: { ...env, SPAWN_CONTAINED_TEST_PROGRESS: 'C:\\progress\\files' },
   };
@@ -32,37 +31,26 @@ async function runPastCrashes(args, { scratch, folders, env }) {
   return status;
 }
 
-await main(async () => {
-  ensureTrixie();
-  mkdirSync(cacheDir('wine'), { recursive: true });
-  const scratch = mkdtempSync(cacheDir('wine/run-'));
-  // Ctrl+C reaches the command that is running, and we stay to clean up.
-  process.on('SIGINT', () => {});
-  try {
-    const project = join(scratch, 'project');
-    await stageProject(project);
-    const folders = { [windowsNode()]: 'node', [project]: 'project', [await windowsModules()]: 'project/node_modules' };
+await main(() =>
+  withProject(async (project) => {
     const settings = Object.entries(process.env).filter(([name]) =>
       /^(SEED|RUNS|TIER|SPAWN_CONTAINED_\w+)$/.test(name),
     );
     const env = {
       ...Object.fromEntries(settings),
-      WINEPATH: 'C:\\node',
-      NO_COLOR: '1',
+      ...project.env,
       SPAWN_CONTAINED_TEST_WINE: '1',
       SPAWN_CONTAINED_TEST_PROBE: 'C:\\project\\prebuilds\\win32-x64\\probe.exe',
     };
     const parts = (process.argv.length > 2 ? [process.argv.slice(2)] : PARTS).values();
     const lane = async () => {
       for (const args of parts) {
-        const status = await runPastCrashes(args, { scratch, folders, env });
+        const status = await runPastCrashes(args, { ...project, env });
         if (status !== 0) process.exitCode = status;
         if (status > 128) break;
       }
     };
     // Wine's server has one thread, so each core gets a Windows of its own.
     await Promise.all(Array.from({ length: availableParallelism() }, lane));
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
-});
+  }),
+);

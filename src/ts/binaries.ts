@@ -25,6 +25,7 @@ export const VERSION: number = 9;
 export const COPIED_ADDON = 'spawn-contained.node';
 
 let addon: { version?: number } | undefined;
+let installedAddon: string | undefined;
 let keeper: { path: string; isCopy: boolean } | undefined;
 let copies: (() => string) | undefined;
 
@@ -39,7 +40,7 @@ export function preferCopies(folder: string): void {
 }
 
 function findAddon(): string {
-  const { platform, arch } = process;
+  const { platform } = process;
   if (!PLATFORMS.includes(platform)) {
     throw new ContainedError(
       'ERR_CONTAINED_UNSUPPORTED_PLATFORM',
@@ -48,7 +49,12 @@ function findAddon(): string {
     );
   }
   if (copies) return join(copies(), COPIED_ADDON);
-  const { folder } = findPackage();
+  installedAddon ??= findAddonIn(findPackage().folder);
+  return installedAddon;
+}
+
+function findAddonIn(folder: string): string {
+  const { platform, arch } = process;
   try {
     return createRequire(join(folder, 'package.json'))('node-gyp-build').path(folder);
   } catch (cause) {

@@ -38,6 +38,15 @@ async function open(way, { options = {}, hasLauncher = false } = {}) {
   return { harness, server, stray, keeper, pids, hasSaved: () => existsSync(file) };
 }
 
+/** A root that ignores the end of its stdin, with graces that no test outlasts. */
+async function openIdle(way) {
+  const env = { ...process.env, OPTIONS: JSON.stringify(endless) };
+  const harness = start(node, [fixture('harness'), way, node, ...script(`console.log(process.pid); ${idle}`)], { env });
+  const root = await pidFrom(harness);
+  await keeperOf(root);
+  return { harness, root };
+}
+
 describe.runIf(windows)('the keeper', () => {
   const crash = (harness) => harness.kill();
   const order = (word) => (harness) => harness.stdin.write(`${word}\n`);
@@ -64,6 +73,23 @@ describe.runIf(windows)('the keeper', () => {
     expect([plain.hasSaved(), isAlive(plain.stray)]).toEqual([true, true]);
   });
 
+  test.for(['the stand-in', 'the library, with no stdin', 'the wrapper of a command'])(
+    'after a crash, with %s, terminates the root at once, as Node would',
+    async (way) => {
+      const [tied, patient] = [await openIdle(way), await openIdle('the library')];
+      for (const { harness } of [patient, tied]) crash(harness);
+      await expect.poll(() => isAlive(tied.root)).toBe(false);
+      expect(isAlive(patient.root)).toBe(true);
+    },
+  );
+
+  test("after a crash, lets a server behind the stand-in's root save", async () => {
+    const { harness, pids, hasSaved } = await open('the stand-in', { hasLauncher: true });
+    crash(harness);
+    await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+    expect(hasSaved()).toBe(true);
+  });
+
   // With these graces, only the kernel can end the tree in time.
   test.for([
     ['the library', 'before'],
@@ -78,12 +104,7 @@ describe.runIf(windows)('the keeper', () => {
 
   describe.each(['the wrapper', 'the relay'])('when a live harness terminates %s', (way) => {
     test('terminates an idle root, without waiting out the grace', async () => {
-      const env = { ...process.env, OPTIONS: JSON.stringify(endless) };
-      const harness = start(node, [fixture('harness'), way, node, ...script(`console.log(process.pid); ${idle}`)], {
-        env,
-      });
-      const root = await pidFrom(harness);
-      await keeperOf(root);
+      const { harness, root } = await openIdle(way);
       order('kill')(harness);
       await expect.poll(() => isAlive(root)).toBe(false);
     });

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, toNamespacedPath } from 'node:path';
 import { containCommand } from 'spawn-contained';
+import { StdioClientTransport } from 'spawn-contained/mcp';
 import { describe, expect, test } from 'vitest';
-import { node, run, tempDir, thrownBy, windows } from '../support/index.js';
+import { node, run, tempDir, thrownBy, windows, wine } from '../support/index.js';
 import { contained, writeBatch } from './support.js';
 
 const printed = async (command, options) => (await contained(command, [], options)).stdout.trim();
@@ -60,11 +61,23 @@ describe.runIf(windows)('finding the command', () => {
     });
   });
 
-  test('the wrapper warns of a UNC folder, and runs the batch file', async () => {
+  const onShare = (folder) => `\\\\localhost\\${folder.replace(':', '$')}`;
+
+  test('a server that is a batch file starts in spite of a UNC folder', async () => {
+    const folder = tempDir();
+    const command = writeBatch(folder, 'server.cmd', 'echo {"jsonrpc":"2.0","method":"up"}');
+    const transport = new StdioClientTransport({ command, cwd: onShare(folder), stderr: 'ignore' });
+    const message = new Promise((resolve) => Object.assign(transport, { onmessage: resolve }));
+    await transport.start();
+    expect(await message).toMatchObject({ method: 'up' });
+    await transport.close();
+  });
+
+  // Wine starts no process in such a folder, and so no wrapper.
+  test.skipIf(wine)('the wrapper warns of a UNC folder, and runs the batch file', async () => {
     const folder = tempDir();
     const wrapped = containCommand({ command: writeBatch(folder, 'tool.cmd', 'echo ran'), args: [] });
-    const cwd = `\\\\localhost\\${folder.replace(':', '$')}`;
-    expect(await run(wrapped.command, wrapped.args, { cwd })).toMatchObject({
+    expect(await run(wrapped.command, wrapped.args, { cwd: onShare(folder) })).toMatchObject({
       code: 0,
       stdout: 'ran\r\n',
       stderr: expect.stringMatching(/^spawn-contained: .*UNC folder/),

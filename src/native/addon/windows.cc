@@ -21,6 +21,7 @@ SpawnRequest to_request(Napi::Object options) {
   request.env = to_strings(options.Get("env"));
   request.hide = options.Get("hide").As<Napi::Boolean>();
   request.verbatim = options.Get("verbatim").As<Napi::Boolean>();
+  request.is_tied = options.Get("isTied").As<Napi::Boolean>();
   return request;
 }
 
@@ -142,7 +143,7 @@ void export_platform(Napi::Object exports) {
   export_function(exports, "startTree", [](const Napi::CallbackInfo& info) {
     return during(Phase::kCommand, [&] { return js_start_tree(info); });
   });
-  export_function(exports, "confirmPipes", js_call<&AddonTree::confirm_pipes>);
+  export_function(exports, "confirmTree", js_call<&AddonTree::confirm>);
   export_function(exports, "dropPipe", js_drop_pipe);
   export_function(exports, "noteOutput", js_call<&AddonTree::note_output>);
   export_function(exports, "readTree", js_read_tree);

@@ -26,12 +26,15 @@ int AddonTree::lend(size_t slot, Handle pipe) {
   return pipes_.emplace_back(std::move(pipe)).fd();
 }
 
-void AddonTree::confirm_pipes() {
+void AddonTree::confirm() {
   for (LentDescriptor& pipe : pipes_) pipe.confirm();
+  // Only now, so that a keeper's start does not compete with the rest of the spawn.
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (tree_) tree_->share_with_keeper();
 }
 
 void AddonTree::drop_pipe(size_t slot) {
-  const std::lock_guard<std::mutex> lock(mutex_);
+  const std::lock_guard<std::mutex> lock(news_mutex_);
   outputs_.erase(slot);
 }
 
@@ -59,13 +62,8 @@ void AddonTree::change_graces(std::optional<int> stdin_ms, std::optional<int> te
   if (tree_) tree_->change_graces(stdin_ms, term_ms);
 }
 
-void AddonTree::note_output() {
-  const std::lock_guard<std::mutex> lock(mutex_);
-  if (tree_) tree_->note_output();
-}
-
 AddonTree::State AddonTree::state() {
-  const std::lock_guard<std::mutex> lock(mutex_);
+  const std::lock_guard<std::mutex> lock(news_mutex_);
   return state_;
 }
 
@@ -101,9 +99,11 @@ void AddonTree::step() {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (is_over_ || !tree_) return;
   SetThreadpoolWait(wait_, nullptr, nullptr);  // the step may close the handle that another has set it to
+  if (has_new_output_.exchange(false)) tree_->note_output();
   const std::optional<Wait> wait = tree_->step();
   is_over_ = !wait;
   if (wait) wait_for(*wait);
+  const std::lock_guard<std::mutex> news_lock(news_mutex_);
   if (wait && tree_->root_exit_code() == state_.root_exit_code) return;
   state_ = {tree_->root_exit_code(), tree_->root_was_killed(), tree_->limit_hit(),
             wait ? std::nullopt : std::optional(tree_->report()), wait ? "" : tree_->cleanup_error()};
@@ -119,6 +119,7 @@ void AddonTree::wait_for(Wait wait) {
 
 // Our ends are overlapped, so a peek at one never waits.
 bool AddonTree::is_output_waiting() {
+  const std::lock_guard<std::mutex> lock(news_mutex_);
   for (const auto& [slot, pipe] : outputs_) {
     DWORD unread = 0;
     if (PeekNamedPipe(pipe.get(), nullptr, 0, nullptr, &unread, nullptr) && unread > 0) return true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -31,7 +32,8 @@ class AddonTree {
 
   // Returns the descriptor that our end of the pipe at `slot` gets in the host.
   int lend(size_t slot, Handle pipe);
-  void confirm_pipes();
+  // Sockets now own the descriptors, and the spawn has succeeded.
+  void confirm();
   // Once the host has closed its end, which our copy would keep open.
   void drop_pipe(size_t slot);
 
@@ -39,7 +41,7 @@ class AddonTree {
   // `how` is one of the methods that start the shutdown.
   void close(const std::function<void(JobTree&)>& how);
   void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms);
-  void note_output();
+  void note_output() { has_new_output_ = true; }
   State state();
   // For its root and its job, which never change. Throws once the tree has been released.
   const JobTree& job_tree() const;
@@ -60,12 +62,16 @@ class AddonTree {
   std::vector<LentDescriptor> pipes_;
   PTP_WAIT wait_ = nullptr;
 
-  std::mutex mutex_;  // for all below
+  // A step can take long when it reads the evidence for sparing. What JavaScript does often must not wait for that.
+  std::atomic<bool> has_new_output_{false};
+  std::mutex news_mutex_;  // for these two
   std::map<size_t, Handle> outputs_;
+  State state_;
+
+  std::mutex mutex_;  // for the rest
   std::optional<SharedOutput> shared_output_;
   std::unique_ptr<JobTree> tree_;
   bool is_over_ = false;
-  State state_;
 };
 
 }  // namespace contained::addon

@@ -86,6 +86,7 @@ int run_command(const WrapperArguments& arguments, bool is_fed, HANDLE harness, 
   request.file = arguments.command.front();
   request.argv = arguments.argv();
   request.verbatim = arguments.options.verbatim;
+  request.is_tied = !is_fed || arguments.options.ignores_stdin_end;
   request.env = own_environment();
   request.descriptors = own_descriptors();
   const int report_fd = arguments.options.report_fd;
@@ -104,6 +105,7 @@ int run_command(const WrapperArguments& arguments, bool is_fed, HANDLE harness, 
     if (report_start(caller, to_start_report(SystemError(error.call(), error.code(), phase)))) return kExitCannotRun;
     return fail_to_run(request, error);
   }
+  tree->share_with_keeper();
   const Message started{"started", std::to_string(GetProcessId(tree->root()))};
   report_start(caller, to_start_report(with_processes(started, {await_keeper().value_or(ProcessId{})})));
 

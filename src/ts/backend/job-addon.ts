@@ -17,6 +17,8 @@ interface TreeRequest {
   stdio: StdioSlot[];
   hide: boolean;
   verbatim: boolean;
+  /** As in src/native/os/windows/spawn.h. */
+  isTied: boolean;
   flags: string[];
   /** Its executable, or an empty string. */
   keeper: string;
@@ -41,8 +43,8 @@ export interface TreeState {
 interface WindowsAddon extends Addon {
   /** `wake` is called whenever `readTree()` has news. */
   startTree(request: TreeRequest, wake: () => void): StartedTree;
-  /** Says that sockets now own the descriptors. Until then, releasing the tree closes those that are still open. */
-  confirmPipes(handle: TreeHandle): void;
+  /** Says that sockets now own the descriptors. Until then, releasing the tree closes those, and ends it at once. */
+  confirmTree(handle: TreeHandle): void;
   /** Says that the socket at a slot has closed. */
   dropPipe(handle: TreeHandle, slot: number): void;
   /** Says that output has arrived: see src/native/keeper/windows/job_tree.h. */

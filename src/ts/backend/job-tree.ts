@@ -20,8 +20,10 @@ function start(request: LaunchRequest, wake: () => void): StartedTree {
   const stdio = request.stdio.map((slot) => (slot === 'ipc' ? 'overlapped' : slot));
   checkRuntimeTakes(stdio);
   const flags = flagsOf(request);
+  // Without a pipe on stdin, nothing would tell the root that its grace has begun.
+  const isTied = request.isLikeNodeChild || typeof stdio[0] === 'number' || stdio[0] === 'ignore';
   return windowsAddon().startTree(
-    { file, argv, cwd, env, stdio, hide, verbatim, flags, keeper: keeperPathIfAny() },
+    { file, argv, cwd, env, stdio, hide, verbatim, isTied, flags, keeper: keeperPathIfAny() },
     wake,
   );
 }
@@ -64,11 +66,10 @@ export class JobTree implements Tree {
     } catch (error) {
       for (const stream of this.streams) stream?.destroy();
       request.channel?.close();
-      this.#addon.closeTree(handle, true);
       this.#release();
       throw error;
     }
-    this.#addon.confirmPipes(handle);
+    this.#addon.confirmTree(handle);
   }
 
   signalRoot(signal: number): string | undefined {

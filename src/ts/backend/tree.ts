@@ -34,6 +34,8 @@ export interface LaunchRequest {
   containment: Containment;
   /** What a server leaves behind is a leak, and what another command leaves may be its work. */
   isServer: boolean;
+  /** It stands in for a child that Node on Windows would terminate at the harness's end. */
+  isLikeNodeChild: boolean;
 }
 
 export function flagsOf({ containment, isServer }: LaunchRequest): string[] {

@@ -116,6 +116,7 @@ export function checkSpawnCall(
       windowsHide: checkFlag('windowsHide', options.windowsHide),
       containment,
       isServer: false,
+      isLikeNodeChild: isStandIn && !options.detached,
     },
     lent,
     serialization: channelFd === -1 ? undefined : serialization,

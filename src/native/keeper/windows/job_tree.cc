@@ -15,6 +15,8 @@ namespace {
 using Stage = Shutdown::Stage;
 
 constexpr int kPollMs = 100;
+// So that reading the evidence for sparing takes at most a tenth of a core.
+constexpr int kRestPerWork = 9;
 
 HANDLE unsignalled_event() {
   static HANDLE const event = create_event().release();
@@ -42,7 +44,6 @@ JobTree::JobTree(HeldTree tree, Ownership ownership)
     run->add_labels(request.marker, request.owner);
     cleanup_.emplace(*run, subprocess_runner(request, tree_.verbatim));
   }
-  if (owner_.hold) owner_.hold->share(tree_);
 }
 
 void JobTree::close(int64_t asked_at) {
@@ -63,6 +64,10 @@ void JobTree::kill() {
 void JobTree::on_harness_gone() {
   harness_gone_ = true;
   close();
+}
+
+void JobTree::end_root_if_tied() {
+  if (tree_.is_root_tied && !is_signalled(root())) attempt([&] { members().terminate({root_id_}); });
 }
 
 void JobTree::on_wrapper_killed() {
@@ -133,14 +138,15 @@ std::optional<Wait> JobTree::try_step() {
   if (shutdown_.stage() == Stage::kOpen && !root_exit_code_) return Wait{root(), INFINITE};
 
   members().refresh(root_has_just_exited || shutdown_.stage() >= Stage::kTerm || shutdown_.time_left(now_ms()) == 0);
-  if (shutdown_.stage() == Stage::kStdin && (root_has_just_exited || now_ms() >= next_look_)) look();
+  if (shutdown_.stage() == Stage::kStdin && !root_has_just_exited && now_ms() >= next_look_) look();
   if (root_exit_code_ && members().ids().empty()) return std::nullopt;
   if (shutdown_.stage() == Stage::kOpen) return wait_for_member(kForever);
 
   shutdown_.advance(now_ms(), false);
   if (shutdown_.stage() == Stage::kGivenUp) return std::nullopt;
   if (shutdown_.stage() >= Stage::kTerm) terminate();
-  return wait_for_member(sooner(shutdown_.time_left(now_ms()), kPollMs));
+  // The owner first reports the root's exit, since a look can take long.
+  return wait_for_member(root_has_just_exited ? 0 : sooner(shutdown_.time_left(now_ms()), kPollMs));
 }
 
 // Only the engine can send a container its SIGTERM from here, so all of that grace is still to come.
@@ -186,7 +192,10 @@ JobMembers& JobTree::members() {
 void JobTree::look() {
   next_look_ = now_ms() + kPollMs;
   // What is spared must not hold the shutdown up.
-  if (root_exit_code_) attempt([&] { members().spare(); });
+  if (const int64_t began = now_ms(); root_exit_code_ && began >= next_sparing_) {
+    attempt([&] { members().spare(); });
+    next_sparing_ = now_ms() + (kRestPerWork * (now_ms() - began));
+  }
   const std::optional<Work> work = probe_.look(job(), members().spared());
   if (!asked_) {
     const bool may_finish = !containment_.is_server && root_exit_code_ == 0U && work && work->is_busy;

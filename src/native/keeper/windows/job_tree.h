@@ -45,6 +45,11 @@ class JobTree {
   HANDLE harness() const { return tree_.harness.get(); }
   const Containment& containment() const { return containment_; }
 
+  // For an owner. Until then, only the kernel would end the tree.
+  void share_with_keeper() const {
+    if (owner_.hold) owner_.hold->share(tree_);
+  }
+
   // Each of these starts the shutdown, and a step is then due. Ending stdin is the caller's part.
   void close(int64_t asked_at = now_ms());
   // Without the stdin grace.
@@ -56,6 +61,9 @@ class JobTree {
   // A live harness meant to terminate the root, so that goes as soon as the tree is not working. The rest keeps its
   // grace, as a server behind a launcher would without us.
   void on_wrapper_killed();
+
+  // For a keeper whose owner has gone: see SpawnRequest::is_tied.
+  void end_root_if_tied();
 
   void change_graces(std::optional<int> stdin_ms, std::optional<int> term_ms);
 
@@ -108,6 +116,7 @@ class JobTree {
   std::optional<DWORD> root_exit_code_;
   LimitHit limit_hit_;
   int64_t next_look_ = 0;
+  int64_t next_sparing_ = 0;
   bool root_was_killed_ = false;
   bool asked_ = false;
   bool harness_gone_ = false;

@@ -48,6 +48,7 @@ class Keeper {
     // A harness that runs on Node takes its wrapper along when it dies.
     if (tree.harness() == nullptr || is_exiting(tree.harness())) {
       tree.on_harness_gone();
+      tree.end_root_if_tied();
     } else {
       triggers.push_back({tree.harness(), [&] { tree.on_harness_gone(); }});
       if (!is_kept) tree.containment().cancel_signal != 0 ? tree.kill() : tree.on_wrapper_killed();

@@ -38,7 +38,8 @@ std::unique_ptr<JobTree> start_tree(SpawnRequest spawn, const std::vector<std::s
   Handle own_harness = harness != nullptr ? copy_of(harness) : nullptr;
   Handle root = spawn_in_job(job, spawn);
   const int session = read_root_session(static_cast<int>(GetProcessId(root.get())));
-  HeldTree tree{std::move(job), std::move(root), std::move(own_harness), session, spawn.verbatim, std::move(request)};
+  HeldTree tree{std::move(job), std::move(root), std::move(own_harness), session,
+                spawn.verbatim, spawn.is_tied,   std::move(request)};
   return std::make_unique<JobTree>(std::move(tree), std::move(ownership));
 }
 

@@ -1,6 +1,5 @@
 #include "os/windows/harness.h"
 
-#include "core/clock.h"
 #include "os/windows/peb.h"
 #include "os/windows/pipe_probe.h"
 #include "os/windows/process_handle.h"
@@ -11,7 +10,6 @@ namespace {
 
 // No event marks the hang-up of a pipe that we must not read.
 constexpr DWORD kProbeIntervalMs = 100;
-constexpr DWORD kProbeTimeoutMs = 250;
 constexpr int kMostLaunchers = 64;
 
 bool is_pipe(DWORD which) { return GetFileType(GetStdHandle(which)) == FILE_TYPE_PIPE; }
@@ -66,7 +64,7 @@ bool HarnessWatch::harness_has_gone() const {
   for (HANDLE handle : handles()) {
     if (is_signalled(handle)) return true;
   }
-  return stdin_ && PipeProbe(stdin_.get()).result(now_ms() + kProbeTimeoutMs) == PipeStatus::kHungUp;
+  return stdin_ && PipeProbe(stdin_.get()).result() == PipeStatus::kHungUp;
 }
 
 }  // namespace contained

@@ -2,15 +2,11 @@
 
 #include <utility>
 
-#include "core/clock.h"
 #include "os/windows/peb.h"
 #include "os/windows/pipe_probe.h"
 
 namespace contained {
 namespace {
-
-// For all the probes together. An idle server waits in a read, so its probe takes all of this.
-constexpr int kProbeTimeMs = 250;
 
 PeerState to_state(PipeStatus status) {
   if (status == PipeStatus::kUnknown) return PeerState::kUnknown;
@@ -32,8 +28,7 @@ std::vector<Peer> read_peers(const std::vector<Port>& ports) {
       peers[i].state = PeerState::kNotPiped;
     }
   }
-  const int64_t deadline = now_ms() + kProbeTimeMs;
-  for (const auto& [index, probe] : probes) peers[index].state = to_state(probe.result(deadline));
+  for (const auto& [index, probe] : probes) peers[index].state = to_state(probe.result());
   return peers;
 }
 

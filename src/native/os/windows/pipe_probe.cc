@@ -10,6 +10,8 @@
 namespace contained {
 namespace {
 
+constexpr int kProbeTimeMs = 250;
+
 // A pipe that was made to be a child's stdio has both of its ends opened by one process, and so has no client.
 int read_client(HANDLE pipe) {
   nt::PipeState state{};
@@ -56,6 +58,7 @@ PipeProbe::PipeProbe(HANDLE pipe) {
   }
   const auto question = std::make_shared<Question>();
   question->pipe = duplicate(GetCurrentProcess(), pipe);
+  question->answer->deadline = now_ms() + kProbeTimeMs;
   start_thread([question] {
     question->answer->client = read_client(question->pipe.get());
     question->answer->status = probe_pipe(question->pipe.get());
@@ -65,9 +68,9 @@ PipeProbe::PipeProbe(HANDLE pipe) {
   answer_ = question->answer;
 }
 
-PipeStatus PipeProbe::result(int64_t deadline) const {
+PipeStatus PipeProbe::result() const {
   if (!answer_) return PipeStatus::kUnknown;
-  WaitForSingleObject(answer_->ready.get(), time_until(deadline, now_ms()));
+  WaitForSingleObject(answer_->ready.get(), time_until(answer_->deadline, now_ms()));
   return answer_->status;
 }
 

@@ -23,16 +23,17 @@ class PipeProbe {
  public:
   explicit PipeProbe(HANDLE pipe);
 
-  // These wait for the answer until `deadline`, a time of now_ms().
-  PipeStatus result(int64_t deadline) const;
+  // Waits a quarter of a second at most, counted from when the question was first asked.
+  PipeStatus result() const;
 
   // The pid of the process that has connected to this end by its name, or 0.
-  int client(int64_t deadline) const { return result(deadline) == PipeStatus::kOpen ? answer_->client.load() : 0; }
+  int client() const { return result() == PipeStatus::kOpen ? answer_->client.load() : 0; }
 
  private:
   struct Answer {
     std::atomic<PipeStatus> status{PipeStatus::kInUse};
     std::atomic<int> client{0};
+    int64_t deadline = 0;
     Handle ready = create_event();
   };
   struct Question;

@@ -20,6 +20,8 @@ struct SpawnRequest {
   bool hide = false;
   bool verbatim = false;
   bool share_terminal = false;
+  // The root ends as soon as its owner does, as Node's own children do. The rest of its tree still gets the grace.
+  bool is_tied = false;
   bool is_detached = false;  // it gets no console at all
   // If this is set, a batch file in a UNC folder is not refused. It is told what cmd.exe will do instead.
   std::function<void(const std::string&)> warn;

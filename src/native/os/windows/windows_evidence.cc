@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/clock.h"
 #include "core/process.h"
 #include "os/windows/nt.h"
 #include "os/windows/peb.h"
@@ -13,9 +12,6 @@
 
 namespace contained {
 namespace {
-
-// For all the probes together. One that waits behind a blocking read takes all of this.
-constexpr int kProbeTimeMs = 250;
 
 // Linking user32 would slow every start, and keep a wrapper from hearing of a logoff.
 template <typename Function>
@@ -76,9 +72,8 @@ PipeClients find_pipe_clients(const std::set<int>& servers) {
     if (copy) probes.emplace_back(static_cast<int>(entry->pid), PipeProbe(copy.get()));
   }
   PipeClients clients;
-  const int64_t deadline = now_ms() + kProbeTimeMs;
   for (const auto& [server, probe] : probes) {
-    const int client = probe.client(deadline);
+    const int client = probe.client();
     if (client != 0 && read_process(client)) clients[server].insert(client);
   }
   return clients;

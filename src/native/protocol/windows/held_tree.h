@@ -1,7 +1,7 @@
 // What an owner shares with its keeper on Windows. Messages are as in protocol/message.h. They go one way, over a pipe
 // that is the keeper's stdin, and each names a tree by a number.
 //
-//   hold <tree> <job> <root> <harness> <root session> <verbatim> <Request>     the three handles are the keeper's own
+//   hold <tree> <job> <root> <harness> <root session> <verbatim> <tied> <Request>     the handles are the keeper's own
 //   graces <tree> <stdin ms> <term ms>     an empty one stays as it is
 //   closing <tree>                         the owner has started the shutdown
 //   over <tree>                            the owner has finished it
@@ -22,7 +22,8 @@ struct HeldTree {
   Handle root;
   Handle harness;  // of a wrapper, if it is known
   int root_session = 0;
-  bool verbatim = false;
+  bool verbatim = false;  // these two are as in SpawnRequest
+  bool is_root_tied = false;
   Request request;  // it has the command only if that runs a container, which is to be cleaned up
 
   // With handles of its own.
