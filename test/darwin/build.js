@@ -66,8 +66,6 @@ export function buildModel() {
     await Promise.all(Array.from({ length: availableParallelism() }, worker));
     await compiler([
       '--coverage',
-      // For the private functions that the sources look up by name.
-      '-rdynamic',
       ...sources.map((source) => join(folder, objectOf(source))),
       '-o',
       join(folder, 'xnu'),

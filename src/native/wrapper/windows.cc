@@ -110,6 +110,7 @@ int run_command(const WrapperArguments& arguments, bool is_fed, HANDLE harness, 
   report_start(caller, to_start_report(with_processes(started, {await_keeper().value_or(ProcessId{})})));
 
   std::vector<Trigger> triggers;
+  triggers.reserve(reasons.size());
   for (HANDLE reason : reasons) {
     triggers.push_back({reason, [&, reason] { reason == harness ? tree->on_harness_gone() : tree->close(); }});
   }

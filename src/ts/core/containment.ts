@@ -34,7 +34,7 @@ export interface ContainmentOptions extends DaemonOptions {
   stdinGraceMs?: number | undefined;
   /**
    * How long the tree gets between SIGTERM and SIGKILL; 0 goes straight to SIGKILL. By default 2000, and up to 30 s while it
-   * writes files. On Windows, only for a container.
+   * writes files. On Windows, only for a container and for inner trees.
    */
   termGraceMs?: number | undefined;
   /** `'keep'` lets background jobs outlive the root, until `close()` or the harness's end. Default `'close'`, and `'keep'` in `spawn-contained/child_process`. */

@@ -94,6 +94,7 @@ pid_t waitpid(pid_t pid, int* /*status*/, int /*options*/) {
 
 // libproc has this function from xnu-10002.61, which is macOS 14.2.
 void* dlsym(void* /*handle*/, const char* name) noexcept {
+  if (xnu.private_functions.count(name) > 0) return xnu.private_functions[name];
   const bool exists = std::string(name) == "proc_signal_with_audittoken" && xnu.switches.macos >= 14.2;
   return exists ? reinterpret_cast<void*>(signal_with_audittoken) : nullptr;
 }

@@ -76,8 +76,9 @@ struct Xnu : Table<Proc> {
   long calls = 0;
   long denied_from_call = 0;
   std::vector<Knote> knotes;
-  std::map<uint64_t, uint32_t> unread;  // bytes, by the id of the end that can read them
-  std::set<int> foreign_descriptors;    // real ones that stand for another process's
+  std::map<uint64_t, uint32_t> unread;             // bytes, by the id of the end that can read them
+  std::set<int> foreign_descriptors;               // real ones that stand for another process's
+  std::map<std::string, void*> private_functions;  // that a scene offers to dlsym
   std::vector<std::pair<ProcessId, int>> signals_sent;
   int last_named = 0;  // a pid that is not reused before the next call: see fork()
   // What happens while the code under test waits, one step at a time.

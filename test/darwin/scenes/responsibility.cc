@@ -13,16 +13,14 @@ pid_t responsible = 0;
 bool is_disclaiming = false;
 bool has_replaced_disclaimed = false;
 
-}  // namespace
+pid_t responsible_for(pid_t /*pid*/) { return responsible; }
 
-extern "C" {
-
-pid_t responsibility_get_pid_responsible_for_pid(pid_t /*pid*/) { return responsible; }
-
-int responsibility_spawnattrs_setdisclaim(posix_spawnattr_t* /*attributes*/, int disclaim) {
+int set_disclaim(posix_spawnattr_t* /*attributes*/, int disclaim) {
   is_disclaiming = disclaim != 0;
   return 0;
 }
+
+}  // namespace
 
 int posix_spawn(pid_t* /*pid*/, const char* /*path*/, const posix_spawn_file_actions_t* /*actions*/,
                 const posix_spawnattr_t* attributes, char* const* /*argv*/, char* const* /*env*/) {
@@ -30,7 +28,6 @@ int posix_spawn(pid_t* /*pid*/, const char* /*path*/, const posix_spawn_file_act
   posix_spawnattr_getflags(attributes, &flags);
   has_replaced_disclaimed = is_disclaiming && flags == POSIX_SPAWN_SETEXEC;
   return ENOENT;
-}
 }
 
 namespace contained {
@@ -41,6 +38,8 @@ Totals execute(const Plan& plan) {
   Proc& harness = boot_with_harness(plan);
   Proc& wrapper = start(harness, "/opt/spawn-contained");
   wrapper.argv = {"/opt/spawn-contained", "run", "--", "server"};
+  xnu.private_functions = {{"responsibility_get_pid_responsible_for_pid", reinterpret_cast<void*>(responsible_for)},
+                           {"responsibility_spawnattrs_setdisclaim", reinterpret_cast<void*>(set_disclaim)}};
   char* const nothing[] = {nullptr};
   responsible = (kIsWrapperResponsible ? wrapper : harness).id.pid;
   const int code = os::execute("/no/such/server", nothing, nothing);
