@@ -70,7 +70,7 @@ export async function buildWindows({ arch, outDir, zig }) {
   };
   const noDemangler = compileC('scripts/prebuilds/no-demangler.c');
   const link = (name, files, extra = []) => {
-    run(zig, ['c++', ...common, ...flags, ...files, noDemangler, ...extra, '-o', join(work, name)]);
+    run(zig, ['c++', ...common, ...flags, ...files, noDemangler, ...extra, '-flto', '-o', join(work, name)]);
     copyFileSync(join(work, name), join(outDir, name));
   };
 

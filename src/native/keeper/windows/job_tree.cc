@@ -46,9 +46,9 @@ JobTree::JobTree(HeldTree tree, Ownership ownership)
   }
 }
 
-void JobTree::close(int64_t asked_at) {
+void JobTree::close() {
   if (!std::exchange(asked_, true) && owner_.hold) owner_.hold->note_closing();
-  shutdown_.start(asked_at, !is_signalled(root()));
+  shutdown_.start(now_ms(), !is_signalled(root()));
 }
 
 void JobTree::hurry() {

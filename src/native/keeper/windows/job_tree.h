@@ -51,7 +51,7 @@ class JobTree {
   }
 
   // Each of these starts the shutdown, and a step is then due. Ending stdin is the caller's part.
-  void close(int64_t asked_at = now_ms());
+  void close();
   // Without the stdin grace.
   void hurry();
   // Without any grace for a container either.
