@@ -29,7 +29,7 @@ async function compare(work, rounds, pauseMs) {
   return ratio({ work, peer: 'child_process.spawn', ...medians });
 }
 
-/** The peer is an idle cmd.exe, since most of a small process's working set is the system's own code. */
+/** The peer is an idle cmd.exe, since a working set includes the system's own code. */
 async function keeperMemory(count) {
   const trees = Array.from({ length: count }, () => spawnContained('cmd.exe'));
   await sleep(2000);
