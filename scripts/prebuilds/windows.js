@@ -62,6 +62,7 @@ export async function buildWindows({ arch, outDir, zig }) {
   const work = join(root, 'node_modules', '.cache', 'spawn-contained', `win32-${arch}`);
   mkdirSync(work, { recursive: true });
   mkdirSync(outDir, { recursive: true });
+  // No -flto: it saves a quarter of the size, but no exception is caught any more.
   const common = ['-target', TRIPLES[arch], '-Os', '-Xclang', '-Oz', '-s', '-Wall', '-Wextra', '-Werror'];
   const compileC = (file) => {
     const object = join(work, `${basename(file)}.obj`);
@@ -70,7 +71,7 @@ export async function buildWindows({ arch, outDir, zig }) {
   };
   const noDemangler = compileC('scripts/prebuilds/no-demangler.c');
   const link = (name, files, extra = []) => {
-    run(zig, ['c++', ...common, ...flags, ...files, noDemangler, ...extra, '-flto', '-o', join(work, name)]);
+    run(zig, ['c++', ...common, ...flags, ...files, noDemangler, ...extra, '-o', join(work, name)]);
     copyFileSync(join(work, name), join(outDir, name));
   };
 
