@@ -33,6 +33,7 @@ class Cleanup {
   // again for some seconds, since the engine may yet create or start the container.
   void follow_up(int term_grace_ms, bool client_was_cut_off);
 
+  // False if follow_up() would return at once.
   bool needs_follow_up(bool client_was_cut_off) const { return has_timed_out_ || (client_was_cut_off && !is_settled_); }
 
   // Whether the engine says that the container ran out of the memory that we gave it.

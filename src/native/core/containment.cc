@@ -64,8 +64,7 @@ Containment parse_containment(const std::vector<std::string>& flags, const std::
 std::vector<std::string> WrapperArguments::keeper_flags(bool is_fed) const {
   std::vector<std::string> all = flags;
   all.emplace_back(kOwnerIsWrapperFlag);
-  // A server reads its requests from a pipe, and ends when that does.
-  if (!is_fed || options.ignores_stdin_end) all.emplace_back(kNoServerFlag);
+  if (!is_server(is_fed)) all.emplace_back(kNoServerFlag);
   // That is how a library such as execa cancels a command. A flag of the caller's comes later, and wins.
   if (options.ignores_stdin_end) all.insert(all.begin(), kCancelSignalFlag + std::to_string(SIGTERM));
   return all;

@@ -133,7 +133,10 @@ struct WrapperArguments {
 
   std::vector<std::string> argv() const;
 
-  // `flags`, and what a keeper has to know of the wrapper. `is_fed` says whether stdin is a pipe or a socket.
+  // A server reads its requests from stdin, and ends when that does. `is_fed` says whether stdin is a pipe or a socket.
+  bool is_server(bool is_fed) const { return is_fed && !options.ignores_stdin_end; }
+
+  // `flags`, and what a keeper has to know of the wrapper.
   std::vector<std::string> keeper_flags(bool is_fed) const;
 };
 

@@ -13,7 +13,7 @@ namespace {
 
 struct Holder {
   std::string_view program;   // in lower case. A final * stands for any ending, such as a version
-  std::string_view argument;  // one that it must have, if any. A first * stands for any beginning
+  std::string_view argument;  // one that it must have, if any. "*x" is any that ends in x
   bool must_listen = false;   // which tells a server from a client with the same command line
 };
 

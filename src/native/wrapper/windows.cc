@@ -86,7 +86,7 @@ int run_command(const WrapperArguments& arguments, bool is_fed, HANDLE harness, 
   request.file = arguments.command.front();
   request.argv = arguments.argv();
   request.verbatim = arguments.options.verbatim;
-  request.is_tied = !is_fed || arguments.options.ignores_stdin_end;
+  request.is_tied = !arguments.is_server(is_fed);
   request.env = own_environment();
   request.descriptors = own_descriptors();
   const int report_fd = arguments.options.report_fd;

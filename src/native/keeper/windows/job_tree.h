@@ -45,7 +45,7 @@ class JobTree {
   HANDLE harness() const { return tree_.harness.get(); }
   const Containment& containment() const { return containment_; }
 
-  // For an owner. Until then, only the kernel would end the tree.
+  // Gives the keeper its handles. If the owner dies before this, the kernel ends the tree with no grace.
   void share_with_keeper() const {
     if (owner_.hold) owner_.hold->share(tree_);
   }
@@ -70,8 +70,8 @@ class JobTree {
   // Restarts the stdin grace because output has arrived, unless the end was asked for.
   void note_output();
 
-  // If the root has exited and its jobs are to live on, has the keeper keep them until the harness has gone. The owner
-  // can then destroy this. It may block while the keeper starts.
+  // True if only background jobs are left, and the keeper will hold them until the harness has gone. The owner can then
+  // destroy this. It may block while the keeper starts.
   bool leave_jobs_to_keeper();
 
   // Nothing once the shutdown is over. It does not throw for a step that a later one can make up for.

@@ -13,7 +13,8 @@ namespace contained {
 
 class Descendants {
  public:
-  // The caller holds a handle to `ancestor`, or is that process. With a pid of -1, only what add() is given counts.
+  // The caller holds a handle to `ancestor`, or is that process. A pid of -1 names no ancestor, so that a search starts
+  // only from what add() was given.
   explicit Descendants(ProcessId ancestor) : ancestor_(ancestor) {}
 
   const std::map<ProcessId, Handle>& held() const { return held_; }

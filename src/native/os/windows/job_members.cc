@@ -66,9 +66,10 @@ bool JobMembers::terminate_all_but_keepers() {
 
 void JobMembers::terminate_all() {
   note_ended(members_);
-  // Only this catches what is being started, but it cannot leave anything out.
+  // Terminating the job also catches a process that is just starting, but it would take the spared too.
   if (spared().empty()) job_.terminate();
-  terminate(members_);
+  // Some members may be outside the job.
+  std::for_each(members_.begin(), members_.end(), terminate_process);
 }
 
 HANDLE JobMembers::any_handle() const {

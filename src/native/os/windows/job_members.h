@@ -1,7 +1,6 @@
 // The members of a job that is closing: finding them, sparing what is the user's, and terminating the rest.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "core/ended.h"
@@ -27,7 +26,7 @@ class JobMembers {
   void terminate_all();
   void terminate(const std::vector<ProcessId>& members);
 
-  // With those that we may not open.
+  // Includes the members that we may not open.
   const std::vector<ProcessId>& ids() const { return members_; }
 
   // A member's handle, which lasts until the next refresh. Null if we may open none.

@@ -127,7 +127,7 @@ Handle open_for_handles(int pid) { return open_to_read(pid, PROCESS_DUP_HANDLE);
 ConsoleState read_console_state(int pid) {
   const Parameters parameters(pid);
   if (!parameters) return {};
-  // Until its start-up is over, a detached process has the second value.
+  // Until its start-up is over, a detached process has INVALID_HANDLE_VALUE here.
   const bool is_detached = parameters->console == nullptr || parameters->console == INVALID_HANDLE_VALUE;
   return {static_cast<int>(parameters->process_group), !is_detached};
 }

@@ -34,9 +34,10 @@ bool is_exiting(HANDLE process);
 
 Delivery terminate_process(ProcessId id);
 
-// A keeper holds an event under a name of its own, which stands in for SIGTERM. The second is empty for any other
-// process.
+// Each keeper holds an event that is named after it. Setting that event stands in for SIGTERM.
 Handle create_term_event(ProcessId keeper);
+
+// Empty unless the process is a keeper.
 Handle open_term_event(ProcessId id);
 
 // The parent, if it still runs. Windows keeps a parent's pid after its exit, when a later process may take it.

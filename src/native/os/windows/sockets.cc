@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 
 #include "os/windows/handle.h"
 
@@ -31,7 +30,7 @@ std::vector<DWORD> read_tcp_table(ULONG family) {
   }
 }
 
-// Both are in network order.
+// The address and the port are in network byte order.
 template <typename Address>
 Endpoint to_endpoint(const Address& address, DWORD port) {
   return {{reinterpret_cast<const char*>(&address), sizeof address},

@@ -17,7 +17,8 @@ SparingRules sparing_rules_for(const DaemonPolicy& policy, ProcessId owner, Proc
 // Reads the living among them, with their sessions.
 std::vector<Process> read_members(const std::vector<ProcessId>& ids);
 
-// These are as the methods of Sparing. A process that we may not open is never spared.
+// These call the Sparing methods of the same names, and return the ids that are not spared. A process that we may not
+// open is never spared.
 std::vector<ProcessId> judge(Sparing& sparing, std::vector<ProcessId> ids);
 std::vector<ProcessId> without_spared(Sparing& sparing, std::vector<ProcessId> ids);
 

@@ -23,7 +23,7 @@ struct SpawnRequest {
   // The root ends as soon as its owner does, as Node's own children do. The rest of its tree still gets the grace.
   bool is_tied = false;
   bool is_detached = false;  // it gets no console at all
-  // If this is set, a batch file in a UNC folder is not refused. It is told what cmd.exe will do instead.
+  // A batch file in a UNC folder is refused, unless this is set. Then it runs, and this is called with a warning.
   std::function<void(const std::string&)> warn;
 };
 

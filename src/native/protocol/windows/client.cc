@@ -112,7 +112,7 @@ class Sender {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::queue<Task> tasks_;  // the first stays in it while it runs
-  StartedKeeper keeper_;    // the running task's alone
+  StartedKeeper keeper_;    // not under the mutex while a task runs
   int holds_ = 0;
   bool is_running_ = false;
 };

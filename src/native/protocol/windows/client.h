@@ -18,7 +18,7 @@ class KeeperHold {
   // Leaves the tree to the keeper, unless its shutdown is over.
   ~KeeperHold();
 
-  // Otherwise share() starts it.
+  // Lets the keeper's start overlap with the root's. Without this call, share() starts the keeper.
   void start_keeper_early() const;
 
   void share(const HeldTree& tree) const;
